@@ -29,4 +29,4 @@ def test_an_interrupted_run_ends_where_an_unbroken_one_does(tmp_path, monkeypatc
 
     with pytest.raises(KeyboardInterrupt):
         run(tmp_path / "state.safetensors", stop_at=7)
-    assert run(tmp_path / "state.safetensors") == pytest.approx(run(None))
+    assert run(tmp_path / "state.safetensors")["loss"] == pytest.approx(run(None)["loss"])

@@ -55,9 +55,13 @@ def _font_face(name: str, codes: list[int]) -> str:
     )
 
 
+def render(template: str, **context: Any) -> str:
+    return _templates().get_template(template).render(context)
+
+
 def write_page(path: Path, template: str, **context: Any) -> None:
     """Fill a template that extends ``base.html``, and embed the glyphs that the page uses."""
-    html = _templates().get_template(template).render(context)
+    html = render(template, **context)
     used = set(map(ord, set(html)))
     needed = {name: sorted(used.intersection(block)) for name, block in _FONTS.items()}
     faces = "".join(_font_face(name, codes) for name, codes in needed.items() if codes)

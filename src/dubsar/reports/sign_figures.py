@@ -1,6 +1,5 @@
-"""Pictures for the sign reports: thumbnails, line charts and the map of tokens."""
+"""Pictures for the sign reports: thumbnails, and the map of tokens."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -31,43 +30,6 @@ def thumbnail(crops: Crops, image: int) -> str:
         ].tobytes(),
         "image/jpeg",
     )
-
-
-@dataclass(frozen=True)
-class Chart:
-    """A line on a logarithmic vertical axis, in the pixels of a 520 x 280 picture."""
-
-    xs: Sequence[float]
-    ys: Sequence[float]
-    log_x: bool = False
-
-    def x(self, value: float) -> float:
-        first, last, at = (np.log if self.log_x else np.asarray)([self.xs[0], self.xs[-1], value])
-        return round(float(50 + 455 * (at - first) / (last - first or 1)), 1)
-
-    def y(self, value: float) -> float:
-        low, high, at = np.log([min(self.ys), max(self.ys), value])
-        return round(float(235 - 220 * (at - low) / (high - low or 1)), 1)
-
-    @property
-    def points(self) -> str:
-        return " ".join(f"{self.x(x)},{self.y(y)}" for x, y in zip(self.xs, self.ys, strict=True))
-
-    @property
-    def x_ticks(self) -> list[float]:
-        tenths = [tenth / 10 for tenth in range(-10, 11) if self.xs[0] <= tenth / 10 <= self.xs[-1]]
-        return _round_numbers(self.xs) if self.log_x else tenths
-
-    @property
-    def y_ticks(self) -> list[float]:
-        return _round_numbers(self.ys)
-
-
-def _round_numbers(values: Sequence[float]) -> list[float]:
-    low, high = min(values), max(values)
-    return [
-        n for power in range(7) for digit in (1, 2, 5) if low <= (n := digit * 10**power) <= high
-    ] or [low]
 
 
 @dataclass(frozen=True)

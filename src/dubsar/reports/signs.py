@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from dubsar.core.errors import Skipped
+from dubsar.reports.charts import line_chart
 from dubsar.reports.page import write_page
-from dubsar.reports.sign_figures import MAP_SIZE, Chart, thumbnail, token_map
+from dubsar.reports.sign_figures import MAP_SIZE, thumbnail, token_map
 from dubsar.signs.assignment import Assignment
 from dubsar.signs.comparison import Comparison, attestations, candidate_merges, citations
 from dubsar.signs.corpus import Corpus
@@ -109,8 +110,21 @@ def write_sign_report(
         doubtful_count=len(doubtful),
         doubtful=list(doubtful.iloc[::-1].head(_MOST_DOUBTFUL).itertuples()),
         merges=candidate_merges(run, _MOST_MERGES),
-        curve=Chart(count.thresholds, count.signs),
-        frequencies=Chart(range(1, len(signs) + 1), signs["count"].tolist(), log_x=True),
+        curve=line_chart(
+            {"signs": (count.thresholds, count.signs)},
+            "likeness required within a sign",
+            "signs",
+            log_y=True,
+            mark=(count.threshold, f"{count.suggested:,} suggested"),
+            band=(count.threshold - count.reach, count.threshold + count.reach),
+        ),
+        frequencies=line_chart(
+            {"tokens": (range(1, len(signs) + 1), signs["count"])},
+            "rank of the sign",
+            "tokens",
+            log_x=True,
+            log_y=True,
+        ),
         map=token_map(run),
         map_size=MAP_SIZE,
     )

@@ -59,4 +59,4 @@ def pretrain(
     )
     notes = {"steps": steps, "batch": BATCH, "seed": seed, **glyphs.sizes}
     export(network.encoder, output, {name: str(value) for name, value in notes.items()})
-    return losses
+    return losses["loss"]
