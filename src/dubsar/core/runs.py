@@ -36,7 +36,7 @@ def check_output(output: Path, force: bool) -> None:
 
 @contextmanager
 def staged(output: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
-    """Yield a scratch folder whose files move into ``output`` once all have been written.
+    """Yield a scratch folder whose files, at any depth, move into ``output`` once all have been written.
 
     Other files in ``output`` stay, and none of ``inputs`` is ever replaced. The manifest moves
     last, so a folder that has none is unfinished.
@@ -46,17 +46,20 @@ def staged(output: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
     scratch = Path(tempfile.mkdtemp(prefix=".partial-", dir=output))
     try:
         yield scratch
-        files = sorted(scratch.iterdir(), key=lambda file: file.name in _MANIFESTS)
+        written = (file.relative_to(scratch) for file in scratch.rglob("*") if file.is_file())
+        files = sorted(written, key=lambda file: file.name in _MANIFESTS)
         protected = {path.resolve() for path in inputs}
-        for target in (output / file.name for file in files):
+        for target in (output / file for file in files):
             if target.resolve() in protected:
                 raise InputError(
                     f"The output would replace the input {target}. Choose another folder."
                 )
             if target.is_file():
                 _check_unlocked(target)
+        for folder in {file.parent for file in files}:
+            (output / folder).mkdir(parents=True, exist_ok=True)
         for file in files:
-            file.replace(output / file.name)
+            (scratch / file).replace(output / file)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
         if created and not any(output.iterdir()):
