@@ -25,7 +25,8 @@ from dubsar.dating.adjustment import adjust
 from dubsar.dating.evaluation import Trial, cross_validate, try_model
 from dubsar.dating.examples import Labelled, label
 from dubsar.dating.families import find_families
-from dubsar.dating.model import METHODS, DatingModel, load_model, train, usable
+from dubsar.dating.methods import method_named
+from dubsar.dating.model import DatingModel, load_model, train, usable
 from dubsar.dating.scoring import Scores
 from dubsar.dating.splits import five_way
 
@@ -64,7 +65,7 @@ def folds(data: Path) -> None:
     """The catalogue's five folds, pooled, each calibrated inside its training part."""
     for name, evidence in (
         ("text only", TEXT_ONLY),
-        ("with catalogue", METHODS["default"].EVIDENCE),
+        ("with catalogue", method_named("default").EVIDENCE),
     ):
         trial = cross_validate(tablets(data), "default", evidence, 0)
         scores, without = trial.scores(np.arange(len(trial.truth)), 0)
@@ -87,7 +88,7 @@ def paper(data: Path) -> None:
         name: corpus.take(np.flatnonzero(parts == name)) for name in ("test1", "test2", "test3")
     }
     training = corpus.take(np.flatnonzero(parts == "train"))
-    facts = METHODS["naive-bayes"].EVIDENCE
+    facts = method_named("naive-bayes").EVIDENCE
     settings = [("random", ()), ("majority", ()), *(("naive-bayes", (fact,)) for fact in facts)]
     settings += [("naive-bayes", facts), ("default", TEXT_ONLY)]
     rows = []

@@ -2,7 +2,6 @@ import pytest
 
 from dubsar.api.dating import calibrate_dating_model, predict_dates, train_dating_model
 from dubsar.core.errors import InputError
-from dubsar.dating.model import METHODS
 
 
 def test_known_periods_are_dated_and_an_unseen_one_is_not(model, invent):
@@ -13,7 +12,7 @@ def test_known_periods_are_dated_and_an_unseen_one_is_not(model, invent):
     assert set(table["status"][60:]) == {"unfamiliar"}
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", ["default", "naive-bayes", "majority", "random"])
 def test_every_method_saves_loads_and_repeats(method, training, invent, tmp_path):
     texts = invent(count=8).write()
     for name in "ab":

@@ -14,7 +14,9 @@ from dubsar.api.dating_io import (
     hashes,
     open_model,
     read_dated,
+    resumable,
     warn,
+    write_matches,
     writing_run,
 )
 from dubsar.core.errors import InputError, Skipped
@@ -28,7 +30,9 @@ from dubsar.dating.adjustment import adjust
 from dubsar.dating.answers import answer, verdict_table
 from dubsar.dating.default import Default
 from dubsar.dating.examples import Examples
+from dubsar.dating.methods import NETWORKS, VALID, check_recipe
 from dubsar.dating.model import DatingModel, check_evidence, model_folder, train, usable
+from dubsar.dating.recipe import Recipe
 from dubsar.dating.scoring import Scores, score
 from dubsar.dating.verdicts import STATUSES
 from dubsar.reports import dating as report
@@ -106,7 +110,7 @@ def predict_dates(
             "statuses": dates.statuses,
         }
         with writing_run(
-            Path(output), "dating run", fields, corpus.files, corpus.skipped
+            Path(output), "dating run", fields, corpus.files, corpus.skipped, corpus.matches
         ) as folder:
             write_csv(dates.table, folder / "dates.csv")
             write_csv(dates.probabilities.reset_index(), folder / "probabilities.csv")
@@ -129,6 +133,7 @@ def train_dating_model(
     catalogue: PathLike | None = None,
     method: str = "default",
     evidence: Sequence[str] | None = None,
+    recipe: Recipe | None = None,
     split: PathLike | None = None,
     seed: int = 0,
     force: bool = False,
@@ -136,25 +141,28 @@ def train_dating_model(
 ) -> Trained:
     """Learn from dated texts, calibrate on held-out collections, and save the model.
 
-    ``method`` is ``default``, ``naive-bayes``, ``majority`` or ``random``, and ``evidence`` narrows
-    what it looks at. Given a ``split``, or a catalogue with a ``split`` column, only the ``train``
-    part is learnt from.
+    ``method`` is ``default``, ``naive-bayes``, ``majority``, ``random``, ``char-lstm``,
+    ``resnet-50`` or ``resnet-101``. ``evidence`` narrows what it looks at, and ``recipe`` says how
+    a network is trained. Given a ``split``, or a catalogue with a ``split`` column, only the
+    ``train`` part is learnt from; a network is selected and calibrated on ``valid``.
     """
     check_output(Path(output), force)
-    chosen = check_evidence(method, evidence)
+    recipe, chosen = check_recipe(method, recipe), check_evidence(method, evidence)
     texts = read_dated(inputs, catalogue, split)
     parts = np.array([artifact.entry.split.lower() for artifact in texts.data.examples.artifacts])
     data, in_train = texts.data, np.isin(parts, ["train", "training"])
     if in_train.any():
         log.info(f"Training on the {in_train.sum():,} texts of the split's train part.")
-        data = data.take(np.flatnonzero(in_train))
+        selects = np.isin(parts, VALID) & (method in NETWORKS)
+        data = data.take(np.flatnonzero(in_train | selects))
     elif split is not None:
         raise InputError(f"{split} puts none of these texts in `train`. Folds are for `evaluate`.")
     data, illegible = usable(data, chosen)
     texts = replace(texts, skipped=texts.skipped + illegible)
     check_strict(texts.skipped, strict)
-    model = train(data, method, chosen, seed)
-    _save(model, Path(output), texts, {})
+    with resumable(recipe, output) as recipe:
+        model = train(data, method, chosen, seed, recipe)
+        _save(model, Path(output), texts, {})
     return Trained(model, texts.skipped)
 
 
@@ -228,4 +236,5 @@ def _save(model: DatingModel, output: Path, texts: DatedTexts, about: dict[str, 
         model.save(folder, {"inputs": hashes(texts.files), **about})
         report.write_model_card(folder / "report.html", model)
         write_skipped(texts.skipped, folder)
+        write_matches(texts.matches, folder, output)
     warn(model.remarks)

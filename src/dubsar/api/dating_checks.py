@@ -14,6 +14,7 @@ from dubsar.api.dating_io import (
     Inputs,
     open_model,
     read_dated,
+    resumable,
     warn,
     writing_run,
 )
@@ -28,7 +29,9 @@ from dubsar.dating import audit, splits
 from dubsar.dating.evaluation import Trial, cross_validate, try_model
 from dubsar.dating.examples import label
 from dubsar.dating.families import find_families
+from dubsar.dating.methods import check_recipe
 from dubsar.dating.model import check_evidence
+from dubsar.dating.recipe import Recipe, flag
 from dubsar.dating.scoring import Scores
 from dubsar.reports import dating_checks as report
 
@@ -137,7 +140,9 @@ def split_texts(
     )
     method = "five-way" if folds is None else "folds"
     fields = {"method": method, "settings": {"folds": folds}, "seed": seed, "remarks": remarks}
-    with writing_run(Path(output), "dating split", fields, texts.files, texts.skipped) as folder:
+    with writing_run(
+        Path(output), "dating split", fields, texts.files, texts.skipped, texts.matches
+    ) as folder:
         write_csv(table, folder / "split.csv")
     warn(remarks)
     return Split(table, remarks, texts.skipped)
@@ -154,6 +159,7 @@ def evaluate_dates(
     folds: bool = False,
     method: str | None = None,
     evidence: Sequence[str] | None = None,
+    recipe: Recipe | None = None,
     seed: int = 0,
     force: bool = False,
     strict: bool = False,
@@ -170,6 +176,10 @@ def evaluate_dates(
         raise InputError("--folds trains its own models. Give --method, not --model.")
     if not folds and (method is not None or evidence is not None):
         raise InputError("--method and --evidence go with --folds. A trained model has its own.")
+    if not folds and recipe is not None and recipe.given:
+        raise InputError(
+            f"{flag(next(iter(recipe.given)))} goes with --folds. A trained model has its own."
+        )
     paths = existing_paths(inputs)
     settings: dict[str, Any] = {"folds": folds}
     if len(paths) == 1 and (paths[0] / "dates.csv").is_file():
@@ -179,10 +189,13 @@ def evaluate_dates(
         check_strict(texts.skipped, strict)
     elif folds:
         method = method or "default"
+        recipe = check_recipe(method, recipe)
+        settings |= recipe.given
         settings["evidence"] = chosen = check_evidence(method, evidence)
         texts = read_dated(paths, catalogue, split)
         check_strict(texts.skipped, strict)
-        trial = cross_validate(texts.data, method, chosen, seed)
+        with resumable(recipe, output) as recipe:
+            trial = cross_validate(texts.data, method, chosen, seed, recipe)
     else:
         loaded, settings["model"] = open_model(model)
         method, texts = loaded.method_name, read_dated(paths, catalogue, split)
@@ -197,7 +210,7 @@ def evaluate_dates(
     if output is not None:
         fields = {"method": method, "settings": settings, "seed": seed, "scores": result.to_json()}
         with writing_run(
-            Path(output), "dating evaluation", fields, texts.files, texts.skipped
+            Path(output), "dating evaluation", fields, texts.files, texts.skipped, texts.matches
         ) as out:
             write_csv(result.answers, out / "answers.csv")
             report.write_evaluation(out / "report.html", method, folds, vars(result))
@@ -300,7 +313,7 @@ def audit_dates(
     if output is not None:
         fields = {"method": "default", "settings": {}, "seed": seed, **result.to_json()}
         with writing_run(
-            Path(output), "dating audit", fields, texts.files, texts.skipped
+            Path(output), "dating audit", fields, texts.files, texts.skipped, texts.matches
         ) as folder:
             write_csv(suspects, folder / "suspects.csv")
             by_collection = table.assign(label_shift=shift.round(3))

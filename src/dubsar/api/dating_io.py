@@ -1,8 +1,9 @@
 """What the dating commands share: reading dated texts, and writing a run."""
 
+import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +13,13 @@ from dubsar.core.errors import InputError, Skipped
 from dubsar.core.files import PathLike, existing_paths
 from dubsar.core.progress import log
 from dubsar.core.runs import describe_skipped, file_hash, staged, write_manifest, write_skipped
+from dubsar.core.tables import write_csv
 from dubsar.cuneiform.inputs import read_corpus
+from dubsar.cuneiform.matching import UNMATCHED, Match, match_table
 from dubsar.cuneiform.periods import PERIODS
 from dubsar.dating.examples import Labelled, label
 from dubsar.dating.model import BUILT_IN, DatingModel, load_model, model_folder
+from dubsar.dating.recipe import Recipe
 
 Inputs = PathLike | Iterable[PathLike]
 
@@ -29,6 +33,7 @@ class DatedTexts:
     data: Labelled
     skipped: list[Skipped]
     files: list[Path]
+    matches: list[Match] = field(default_factory=list)
 
     def without(self, dropped: Sequence[bool], reason: str, if_none_left: str) -> "DatedTexts":
         """The same, with some more skipped."""
@@ -39,7 +44,7 @@ class DatedTexts:
         pairs = zip(self.data.examples.artifacts, dropped, strict=True)
         skipped = [Skipped(artifact.source, artifact.id, reason) for artifact, out in pairs if out]
         kept = self.data.take(np.flatnonzero(np.logical_not(dropped)))
-        return DatedTexts(kept, self.skipped + skipped, self.files)
+        return replace(self, data=kept, skipped=self.skipped + skipped)
 
     def unseen_by(self, model: DatingModel) -> "DatedTexts":
         """Without the model's own training texts, which would flatter it."""
@@ -67,7 +72,7 @@ def read_dated(inputs: Inputs, catalogue: PathLike | None, split: PathLike | Non
     own = [period.name for period in data.periods if period.name not in PERIODS]
     if own and len(own) < len(data.periods):
         log.warning(f"Not in dubsar's list of periods, so taken as your own: {', '.join(own)}.")
-    return DatedTexts(data, skipped, corpus.files)
+    return DatedTexts(data, skipped, corpus.files, corpus.matches)
 
 
 def open_model(model: PathLike | None) -> tuple[DatingModel, dict[str, str]]:
@@ -93,12 +98,36 @@ def writing_run(
     fields: Mapping[str, Any],
     files: Sequence[Path],
     skipped: Sequence[Skipped],
+    matches: Sequence[Match] = (),
 ) -> Iterator[Path]:
-    """Yield a folder to write in. ``skipped.csv`` and ``run.json`` are added."""
+    """Yield a folder to write in. ``skipped.csv``, ``photographs.csv`` and ``run.json`` are added."""
     with staged(output, files) as folder:
         yield folder
         write_skipped(skipped, folder)
+        write_matches(matches, folder, output)
         write_manifest(folder / "run.json", kind, RUN_VERSION, {**fields, "inputs": hashes(files)})
+
+
+def write_matches(matches: Sequence[Match], folder: Path, output: Path) -> None:
+    """Write ``photographs.csv`` in the scratch ``folder`` of ``output``, if there were any."""
+    if matches:
+        write_csv(match_table(matches, output), folder / "photographs.csv")
+    if doubtful := sum(match.matched_by == UNMATCHED and bool(match.note) for match in matches):
+        log.warning(
+            f"{doubtful:,} photograph(s) match no catalogue row. Correct `id` in "
+            f"{output / 'photographs.csv'}, and give that table as one more input."
+        )
+
+
+@contextmanager
+def resumable(recipe: Recipe, output: PathLike | None) -> Iterator[Recipe]:
+    """Unless told where, keep checkpoints hidden in the output until the work is done."""
+    if recipe.checkpoints is not None or output is None:
+        yield recipe
+        return
+    folder = Path(output) / ".checkpoints"
+    yield replace(recipe, checkpoints=folder)
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 def warn(remarks: Iterable[str]) -> None:

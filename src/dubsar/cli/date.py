@@ -18,8 +18,10 @@ from dubsar.cli.common import (
     print_json,
     print_table,
 )
+from dubsar.cli.recipe import METHODS, with_recipe
 
 if TYPE_CHECKING:
+    from dubsar.dating.recipe import Recipe
     from dubsar.dating.scoring import Scores
 
 app = group("Date texts by period, and train and test the models that do it.")
@@ -45,7 +47,6 @@ Evidence = Annotated[
     ),
 ]
 
-_METHODS = "default, naive-bayes, majority or random."
 _ROWS_PRINTED = 20
 
 
@@ -82,17 +83,19 @@ def predict(
 
 
 @app.command()
+@with_recipe()
 def train(
     inputs: Inputs,
     output: Output,
     catalogue: Catalogue = None,
-    method: Annotated[str, typer.Option(help=_METHODS)] = "default",
+    method: Annotated[str, typer.Option(help=METHODS)] = "default",
     evidence: Evidence = None,
     split: SplitFile = None,
     seed: Seed = 0,
     force: Force = False,
     strict: Strict = False,
     as_json: Json = False,
+    recipe: "Recipe | None" = None,
 ) -> None:
     """Train a model on dated texts, and calibrate it on held-out collections."""
     from dubsar.api.dating import train_dating_model
@@ -103,6 +106,7 @@ def train(
         catalogue=catalogue,
         method=method,
         evidence=_listed(evidence),
+        recipe=recipe,
         split=split,
         seed=seed,
         force=force,
@@ -178,6 +182,7 @@ def split(
 
 
 @app.command()
+@with_recipe()
 def evaluate(
     inputs: Annotated[
         list[Path], typer.Argument(metavar="INPUT...", help="Dated texts, or a run of `predict`.")
@@ -189,12 +194,13 @@ def evaluate(
     folds: Annotated[
         bool, typer.Option("--folds", help="Test a method: train without each fold in turn.")
     ] = False,
-    method: Annotated[str | None, typer.Option(help=f"With --folds: {_METHODS}")] = None,
+    method: Annotated[str | None, typer.Option(help=f"With --folds: {METHODS}")] = None,
     evidence: Evidence = None,
     seed: Seed = 0,
     force: Force = False,
     strict: Strict = False,
     as_json: Json = False,
+    recipe: "Recipe | None" = None,
 ) -> None:
     """Score a model, a run or a method against the catalogue's periods."""
     from dubsar.api.dating_checks import evaluate_dates
@@ -208,6 +214,7 @@ def evaluate(
         folds=folds,
         method=method,
         evidence=_listed(evidence),
+        recipe=recipe,
         seed=seed,
         force=force,
         strict=strict,

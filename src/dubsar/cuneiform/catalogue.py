@@ -1,12 +1,13 @@
 """Catalogue entries, and reading them from a table: a user's own, or either of CDLI's."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path, PureWindowsPath
 
 from dubsar.core.tables import read_table
 from dubsar.cuneiform.periods import parse_period
+from dubsar.cuneiform.photographs import PHOTOGRAPH_COLUMNS
 from dubsar.cuneiform.texts import id_key
 
 
@@ -33,6 +34,7 @@ class Entry:
     source: str = ""
     expects_text: bool = True
     """False in an Oracc project's catalogue, which lists many more artifacts than it edits."""
+    accession_no: str = ""
 
     def completed_by(self, other: "Entry") -> "Entry":
         """This entry, with its gaps filled from another."""
@@ -53,6 +55,7 @@ COLUMNS: dict[str, tuple[str, ...]] = {
     "period": ("periods", "time", "date_period"),
     "collection": ("collections", "museum", "owner"),
     "museum_no": ("museum_number", "museum_num", "inventory_no", "inventory_number"),
+    "accession_no": ("accession_number", "registration_no", "registration_number"),
     "provenience": ("proveniences", "provenance", "site", "geo"),
     "genre": ("genres",),
     "object_type": ("artifact_type",),
@@ -67,16 +70,31 @@ COLUMNS: dict[str, tuple[str, ...]] = {
 }
 _SIZE = re.compile(r"(?:ca?\.?|~)?\s*(\d+(?:[.,]\d+)?)\s*(mm|cm)?\s*\??", re.IGNORECASE)
 _FILE = re.compile(r".+\.(?:atf|txt|json|jpe?g|png|tiff?)", re.IGNORECASE)
+_PLACEHOLDER = re.compile(
+    r"[-–—?]\s*$|^[\W_]*$|(?<![^\W\d_])(?:unn|unnumbered|unknown|unassigned|no[ _]number)(?![^\W\d_])",
+    re.IGNORECASE,
+)
+
+
+def is_placeholder(number: str) -> bool:
+    """Whether this is what catalogues write for any number that they lack, such as ``BM —``."""
+    return _PLACEHOLDER.search(number) is not None
 
 
 def read_catalogue(path: Path) -> list[Entry]:
     """Read a CSV, TSV or XLSX catalogue. It needs an ID or a museum number for each artifact."""
-    table = read_table(path, COLUMNS, required=("id_text", "museum_no", "designation"))
-    known = [name for name in table.columns if name in COLUMNS]
+    return [make_entry(cells, source) for cells, source in read_rows(path)]
+
+
+def read_rows(path: Path) -> Iterator[tuple[dict[str, str], str]]:
+    """Each row's known cells, and where it stands. A photograph will do in place of an ID."""
+    columns = COLUMNS | PHOTOGRAPH_COLUMNS
+    table = read_table(path, columns, required=("id_text", "museum_no", "designation", "image"))
+    known = [name for name in table.columns if name in columns]
     rows = zip(
         table.index, zip(*(table[name].tolist() for name in known), strict=True), strict=True
     )
-    return [make_entry(dict(zip(known, row, strict=True)), f"{path}, line {n}") for n, row in rows]
+    return ((dict(zip(known, row, strict=True)), f"{path}, line {n}") for n, row in rows)
 
 
 def entry_from_record(record: Mapping[str, object], source: str) -> Entry:
@@ -114,6 +132,7 @@ def make_entry(cells: Mapping[str, str], source: str) -> Entry:
         period=period,
         collection=get("collection", ""),
         museum_no=get("museum_no", ""),
+        accession_no=get("accession_no", ""),
         provenience=get("provenience", ""),
         genre=get("genre", ""),
         object_type=get("object_type", ""),

@@ -6,7 +6,7 @@ import re
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -18,13 +18,14 @@ from dubsar.core.tables import TABLE_SUFFIXES
 from dubsar.core.text import read_text
 from dubsar.cuneiform import cdli, cuneiml, oracc
 from dubsar.cuneiform.atf import parse_atf
-from dubsar.cuneiform.catalogue import Catalogue, Entry, read_catalogue
+from dubsar.cuneiform.catalogue import Catalogue, Entry
+from dubsar.cuneiform.matching import UNMATCHED, Match, match_photographs
+from dubsar.cuneiform.photographs import Photograph, is_image
 from dubsar.cuneiform.records import Records
 from dubsar.cuneiform.texts import Text, id_key
 
 _JSON_SUFFIXES = (".json", ".ndjson", ".jsonl")
 _SUFFIXES = (".atf", ".txt", ".zip", *_JSON_SUFFIXES, *TABLE_SUFFIXES)
-_PICTURES = (".jpg", ".jpeg", ".png", ".tif", ".tiff")
 _LOOKS_LIKE_JSON = re.compile(r"\s*(?:\[\s*)?\{\s*[\"']")
 # The rest of an Oracc export: glossaries and indexes, which hold no text of their own.
 _ORACC_APPARATUS = re.compile(r"(?:index-|gloss-).*|(?:metadata|corpus|sortcodes|.*-portal)\.json")
@@ -33,15 +34,18 @@ _NO_ENTRY = Entry()
 
 @dataclass(frozen=True, slots=True)
 class Artifact:
-    """An object with its transliteration and its catalogue entry. Either may be missing."""
+    """An object with its transliteration, catalogue entry and photographs. Any may be missing."""
 
     id: str
     text: Text | None
     entry: Entry = _NO_ENTRY
+    photographs: tuple[Photograph, ...] = ()
 
     @property
     def source(self) -> str:
-        return self.text.source if self.text else self.entry.source
+        if self.text:
+            return self.text.source
+        return str(self.photographs[0].path) if self.photographs else self.entry.source
 
     @property
     def composite(self) -> bool:
@@ -55,11 +59,15 @@ class Artifact:
 
 @dataclass(frozen=True)
 class Corpus:
-    """Artifacts in the order of the input, what could not be used, and the files read."""
+    """Artifacts in the order of the input, what could not be used, and the files read.
+
+    Photographs are not among ``files``. ``matches`` says how each found its artifact.
+    """
 
     artifacts: list[Artifact]
     skipped: list[Skipped]
     files: list[Path]
+    matches: list[Match] = field(default_factory=list)
 
 
 @contextmanager
@@ -76,7 +84,7 @@ def without_cycle_collection() -> Iterator[None]:
 
 @without_cycle_collection()
 def read_corpus(inputs: PathLike | Iterable[PathLike], catalogue: PathLike | None = None) -> Corpus:
-    """Read texts and catalogues, and match them by ID, museum number or designation.
+    """Read texts, photographs and catalogues, and match them by ID, museum number or designation.
 
     ``catalogue`` overrides what the inputs say of themselves. Where the inputs hold no text at
     all, each catalogue row is an artifact.
@@ -84,11 +92,13 @@ def read_corpus(inputs: PathLike | Iterable[PathLike], catalogue: PathLike | Non
     given = existing_paths(inputs)
     tables = [] if catalogue is None else existing_paths(catalogue)
     named = {path.resolve() for path in tables}
-    files = {file.resolve(): file for path in given for file in walk(path)}
+    every = [file for path in given for file in _files_in(path)]
+    loose = [file for file in every if is_image(file.name)]
+    files = {file.resolve(): file for file in every if not is_image(file.name)}
     found, own = Records(), Records()
     for table in tables:
         own = _read_file(table)
-        if not own.entries:
+        if not own.entries and not own.photographs:
             raise InputError(f"{table} is not a catalogue, or has no rows.")
     with progress("Reading", len(files)) as advance:
         # Tables last, so that an edition is preferred to a catalogue's column of the same text.
@@ -96,24 +106,39 @@ def read_corpus(inputs: PathLike | Iterable[PathLike], catalogue: PathLike | Non
             try:
                 if resolved in named:
                     found.texts.extend(own.texts)
+                    found.photographs.extend(own.photographs)
                 elif file in given or file.suffix.lower() in _SUFFIXES:
                     found.extend(_read_file(file))
-                elif file.suffix.lower() not in _PICTURES:
+                else:
                     found.skipped.append(Skipped(str(file), "file", "not a text or a catalogue"))
             except (InputError, OSError) as error:
                 found.skipped.append(Skipped(str(file), "file", str(error)))
             advance(1)
     skipped = found.skipped
     listed = [Catalogue(_with_ids(r.entries, skipped)) for r in (own, found)]
-    if found.texts:
-        artifacts = _match(_distinct(found.texts, skipped), listed, skipped)
+    texts, used = _distinct(found.texts, skipped), set[str]()
+    entries = [entry for each in listed for entry in each.entries.values()]
+    matches = match_photographs(loose, found.photographs, own.photographs, entries, texts, skipped)
+    if texts:
+        artifacts = [Artifact(t.id, t, _entry((t.id, t.designation), listed, used)) for t in texts]
     else:
         rows = listed[0 if named & set(files) else 1].entries.values()
         artifacts = [Artifact(row.id, None, _entry((row.id,), listed, set())) for row in rows]
+    artifacts, matches = _with_photographs(artifacts, matches, listed, used)
+    if texts:
+        unused = {k: e for c in listed for k, e in c.entries.items() if k not in used}
+        lacking = "a catalogue row with no text" + (" or photograph" if matches else "")
+        skipped.extend(Skipped(e.source, e.id, lacking) for e in unused.values() if e.expects_text)
     if not artifacts:
         where = ", ".join(map(str, given))
-        raise InputError(f"No text was found in {where}.{describe_skipped(skipped)}")
-    return Corpus(artifacts, skipped, list(dict.fromkeys([*files.values(), *tables])))
+        raise InputError(f"No text or photograph was found in {where}.{describe_skipped(skipped)}")
+    return Corpus(artifacts, skipped, list(dict.fromkeys([*files.values(), *tables])), matches)
+
+
+def _files_in(path: Path) -> list[Path]:
+    """In the folder of a cutout run, the pictures are crops and masks of what its table lists."""
+    is_cutout = (path / "faces.csv").is_file() and (path / "run.json").is_file()
+    return [path / "faces.csv"] if is_cutout else walk(path)
 
 
 def _with_ids(entries: list[Entry], skipped: list[Skipped]) -> list[Entry]:
@@ -137,14 +162,29 @@ def _distinct(texts: list[Text], skipped: list[Skipped]) -> list[Text]:
     return list(kept.values())
 
 
-def _match(texts: list[Text], listed: list[Catalogue], skipped: list[Skipped]) -> list[Artifact]:
-    used: set[str] = set()
-    artifacts = [Artifact(t.id, t, _entry((t.id, t.designation), listed, used)) for t in texts]
-    unused = {
-        key: e for c in listed for key, e in c.entries.items() if key not in used and e.expects_text
-    }
-    skipped.extend(Skipped(e.source, e.id, "a catalogue row with no text") for e in unused.values())
-    return artifacts
+def _with_photographs(
+    artifacts: list[Artifact], matches: list[Match], listed: list[Catalogue], used: set[str]
+) -> tuple[list[Artifact], list[Match]]:
+    """Give artifacts their photographs. One that shows none of them is a new artifact."""
+    if not matches:
+        return artifacts, matches
+    rows = {id_key(a.entry.id): row for row, a in enumerate(artifacts) if a.entry.id}
+    rows |= {id_key(artifact.id): row for row, artifact in enumerate(artifacts)}
+    kept, given = [], set[int]()
+    for match in sorted(matches, key=lambda match: not match.is_input):
+        entry = _NO_ENTRY if match.matched_by == UNMATCHED else _entry((match.id,), listed, used)
+        key = id_key(match.id if id_key(match.id) in rows else entry.id or match.id)
+        if match.is_input:
+            given.add(rows.get(key, len(artifacts)))
+        elif key not in rows or rows[key] in given:
+            continue  # --catalogue supplies photographs only for inputs that have none
+        if key not in rows:
+            rows[key] = len(artifacts)
+            artifacts.append(Artifact(entry.id or match.id, None, entry))
+        own = artifacts[rows[key]]
+        artifacts[rows[key]] = replace(own, photographs=(*own.photographs, match.photograph))
+        kept.append(match)
+    return artifacts, kept
 
 
 def _entry(names: tuple[str, ...], listed: list[Catalogue], used: set[str]) -> Entry:
@@ -160,10 +200,7 @@ def _entry(names: tuple[str, ...], listed: list[Catalogue], used: set[str]) -> E
 def _read_file(path: Path) -> Records:
     suffix = path.suffix.lower()
     if suffix in TABLE_SUFFIXES:
-        records = Records()
-        for entry in read_catalogue(path):
-            records.add(entry)
-        return records
+        return Records.of_table(path)
     if suffix == ".zip":
         return _read_zip(path)
     if _ORACC_APPARATUS.fullmatch(path.name) and (path.parent / "corpusjson").is_dir():

@@ -10,6 +10,7 @@ from dubsar.core.arrays import Bools, Floats, Ints
 from dubsar.dating.calibration import COVERAGE, mass_before, softmax
 from dubsar.dating.examples import Examples, Labelled
 from dubsar.dating.facts import FactTable, categories
+from dubsar.dating.recipe import Recipe
 from dubsar.dating.verdicts import NO_EVIDENCE, UNCERTAIN, Strings, Verdicts, name_evidence
 
 
@@ -38,7 +39,9 @@ class Majority(_Baseline):
     """Always the commonest period of training."""
 
     @classmethod
-    def fit(cls, data: Labelled, evidence: tuple[str, ...], seed: int) -> tuple[Self, list[str]]:
+    def fit(
+        cls, data: Labelled, evidence: tuple[str, ...], seed: int, recipe: Recipe
+    ) -> tuple[Self, list[str]]:
         return cls(np.bincount(data.labels)), []
 
     def predict(self, examples: Examples) -> Verdicts:
@@ -53,7 +56,9 @@ class Random(_Baseline):
     seed: int
 
     @classmethod
-    def fit(cls, data: Labelled, evidence: tuple[str, ...], seed: int) -> tuple[Self, list[str]]:
+    def fit(
+        cls, data: Labelled, evidence: tuple[str, ...], seed: int, recipe: Recipe
+    ) -> tuple[Self, list[str]]:
         return cls(np.bincount(data.labels), seed), []
 
     def predict(self, examples: Examples) -> Verdicts:
@@ -74,7 +79,9 @@ class NaiveBayes(_Baseline):
     tables: dict[str, FactTable]
 
     @classmethod
-    def fit(cls, data: Labelled, evidence: tuple[str, ...], seed: int) -> tuple[Self, list[str]]:
+    def fit(
+        cls, data: Labelled, evidence: tuple[str, ...], seed: int, recipe: Recipe
+    ) -> tuple[Self, list[str]]:
         artifacts, periods = data.examples.artifacts, len(data.periods)
         tables = {
             f: FactTable.count(categories(f, artifacts), data.labels, periods) for f in evidence

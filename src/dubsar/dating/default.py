@@ -14,6 +14,7 @@ from dubsar.dating.facts import FactTable, categories
 from dubsar.dating.formulae import ruler_evidence
 from dubsar.dating.ngrams import strongest_words
 from dubsar.dating.novelty import KnownRuns, Novelty
+from dubsar.dating.recipe import Recipe
 from dubsar.dating.status import TextFindings, decide
 from dubsar.dating.text import TextModel
 from dubsar.dating.verdicts import UNCERTAIN, UNFAMILIAR, Verdicts, name_evidence
@@ -71,7 +72,7 @@ class Default:
 
     @classmethod
     def fit(
-        cls, data: Labelled, evidence: tuple[str, ...], seed: int
+        cls, data: Labelled, evidence: tuple[str, ...], seed: int, recipe: Recipe
     ) -> tuple["Default", list[str]]:
         from dubsar.dating.fitting import fit_default
 

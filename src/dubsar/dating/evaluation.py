@@ -14,6 +14,7 @@ from dubsar.dating.answers import batches, verdict_table
 from dubsar.dating.examples import Examples, Labelled
 from dubsar.dating.families import find_families
 from dubsar.dating.model import DatingModel, train, usable
+from dubsar.dating.recipe import Recipe
 from dubsar.dating.scoring import Scores, score
 from dubsar.dating.splits import ALWAYS_TRAINS, EXCLUDED, collection_folds
 
@@ -59,7 +60,9 @@ def given_folds(data: Labelled) -> Ints | None:
     return np.array([(index | {"excluded": EXCLUDED}).get(cell, ALWAYS_TRAINS) for cell in cells])
 
 
-def cross_validate(data: Labelled, method: str, evidence: tuple[str, ...], seed: int) -> Trial:
+def cross_validate(
+    data: Labelled, method: str, evidence: tuple[str, ...], seed: int, recipe: Recipe | None = None
+) -> Trial:
     """Train without each fold, calibration included, and pool the answers for the folds."""
     folds = given_folds(data)
     if folds is None:
@@ -77,7 +80,9 @@ def cross_validate(data: Labelled, method: str, evidence: tuple[str, ...], seed:
             data.take(np.flatnonzero((folds != number) & (folds != EXCLUDED))), evidence
         )
         tested.append(np.flatnonzero(folds == number))
-        trials.append(try_model(train(training, method, evidence, seed), data.take(tested[-1])))
+        trials.append(
+            try_model(train(training, method, evidence, seed, recipe), data.take(tested[-1]))
+        )
     without = [trial.answers_without for trial in trials if trial.answers_without is not None]
     return Trial(
         data.take(np.concatenate(tested)),

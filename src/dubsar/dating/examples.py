@@ -54,6 +54,10 @@ class Examples:
         return self.encoded.count(self.encoded.codes > LINE_END)
 
     @cached_property
+    def photographed(self) -> Bools:
+        return np.array([bool(artifact.photographs) for artifact in self.artifacts], bool)
+
+    @cached_property
     def in_unicode(self) -> Bools:
         """Which are written mostly in Unicode cuneiform, and so have no readings."""
         glyph = np.array([is_glyph(token.reading) for token in self.encoded.tokens])

@@ -4,10 +4,10 @@ import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Any, ClassVar, Protocol
+from typing import Any
 
 import numpy as np
 
@@ -17,43 +17,15 @@ from dubsar.core.runs import read_manifest, write_manifest
 from dubsar.cuneiform.names import genre_name, site_name
 from dubsar.cuneiform.notation import NORMAL_FORM
 from dubsar.cuneiform.periods import CHRONOLOGY, PERIODS, Period
-from dubsar.dating.baselines import Majority, NaiveBayes, Random
-from dubsar.dating.default import Default
 from dubsar.dating.examples import Examples, Labelled
+from dubsar.dating.methods import PHOTOGRAPH, Method, check_recipe, method_named
 from dubsar.dating.parallels import ParallelIndex
+from dubsar.dating.recipe import Recipe
 from dubsar.dating.store import flatten, restore
-from dubsar.dating.verdicts import Verdicts
 
 BUILT_IN = Path(__file__).parent / "built_in"
 FORMAT_VERSION = 1
 _KIND = "dating model"
-
-
-class Method(Protocol):
-    """A way of dating: a frozen dataclass, which :mod:`.store` can save."""
-
-    EVIDENCE: ClassVar[tuple[str, ...]]
-    """All that it may look at."""
-
-    @classmethod
-    def fit(
-        cls, data: Labelled, evidence: tuple[str, ...], seed: int
-    ) -> tuple["Method", list[str]]:
-        """The fitted method, and remarks on what could not be learnt or measured."""
-
-    def predict(self, examples: Examples) -> Verdicts: ...
-
-    def decisive(self, examples: Examples, verdicts: Verdicts) -> list[list[str]]: ...
-
-    def datable(self) -> Bools: ...
-
-
-METHODS: dict[str, type[Method]] = {
-    "default": Default,
-    "naive-bayes": NaiveBayes,
-    "majority": Majority,
-    "random": Random,
-}
 
 
 @dataclass(frozen=True)
@@ -95,6 +67,8 @@ class DatingModel:
     sources: tuple[Source, ...]
     training: Training
     remarks: tuple[str, ...]
+    recipe: dict[str, Any] = field(default_factory=dict)
+    """The options of a :class:`Recipe` that were given."""
 
     @property
     def periods(self) -> tuple[Period, ...]:
@@ -111,7 +85,8 @@ class DatingModel:
         arrays: dict[str, Any] = {}
         fields = {
             "method": self.method_name,
-            "settings": {"evidence": self.evidence},
+            "settings": {"evidence": self.evidence, **self.recipe},
+            **({"parameters": count} if (count := getattr(self.method, "parameters", 0)) else {}),
             "seed": self.seed,
             "periods": [period.name for period in self.periods],
             "chronology": CHRONOLOGY,
@@ -158,17 +133,12 @@ def _load(folder: Path) -> DatingModel:
                 sources=restore(tuple[Source, ...], manifest["sources"], arrays),
                 training=restore(Training, manifest["training"], arrays),
                 remarks=tuple(manifest["remarks"]),
+                recipe={k: v for k, v in manifest["settings"].items() if k != "evidence"},
             )
     except (OSError, EOFError, LookupError, TypeError, ValueError, zipfile.BadZipFile, zlib.error):
         raise InputError(
             f"The model in {folder} is incomplete or damaged. Copy it again."
         ) from None
-
-
-def method_named(name: str) -> type[Method]:
-    if name not in METHODS:
-        raise InputError(f"There is no method “{name}”. Choose from: {', '.join(METHODS)}.")
-    return METHODS[name]
 
 
 def check_evidence(method: str, wanted: Iterable[str] | None) -> tuple[str, ...]:
@@ -178,34 +148,47 @@ def check_evidence(method: str, wanted: Iterable[str] | None) -> tuple[str, ...]
     if refused := [name for name in chosen if name not in allowed]:
         may = f"It may use: {', '.join(allowed)}." if allowed else "It uses no evidence."
         raise InputError(f"The {method} method cannot use “{refused[0]}”. {may}")
-    if "text" in allowed and "text" not in chosen:
-        raise InputError("The default method always uses text. For a catalogue alone: naive-bayes.")
+    needed = [name for name in ("text", PHOTOGRAPH) if name in allowed]
+    if needed and not set(needed) & set(chosen):
+        raise InputError(
+            f"The {method} method always uses {' or '.join(needed)}. "
+            "For a catalogue alone: naive-bayes."
+        )
     return chosen
 
 
 def usable(data: Labelled, evidence: tuple[str, ...]) -> tuple[Labelled, list[Skipped]]:
     """The examples that a method with this evidence can learn from, and the others."""
-    legible = data.examples.signs > 0
-    if "text" not in evidence or legible.all():
+    kinds = {
+        "text": (data.examples.signs > 0, "legible text", "legible sign on the object"),
+        PHOTOGRAPH: (data.examples.photographed, "photograph", "photograph"),
+    }
+    wanted = [kind for name, kind in kinds.items() if name in evidence]
+    legible = np.any([has for has, _, _ in wanted], axis=0)
+    if not wanted or legible.all():
         return data, []
     if not legible.any():
         raise InputError(
-            "No artifact has both a period and a legible text. "
+            f"No artifact has both a period and a {' or '.join(kind[1] for kind in wanted)}. "
             "To learn from a catalogue alone, use --method naive-bayes."
         )
     lost = (a for a, keep in zip(data.examples.artifacts, legible, strict=True) if not keep)
-    skipped = [Skipped(a.source, a.id, "no legible sign on the object") for a in lost]
+    reason = "no " + " and no ".join(kind[2] for kind in wanted)
+    skipped = [Skipped(a.source, a.id, reason) for a in lost]
     return data.take(np.flatnonzero(legible)), skipped
 
 
-def train(data: Labelled, method: str, evidence: tuple[str, ...], seed: int) -> DatingModel:
+def train(
+    data: Labelled, method: str, evidence: tuple[str, ...], seed: int, recipe: Recipe | None = None
+) -> DatingModel:
     """Fit a method to examples that are all :func:`usable`."""
     if len(data.periods) < 2:
         raise InputError(
             f"Every training text is of one period ({data.periods[0].name}), so there is nothing "
             "to tell apart, and accuracy and confidence cannot be measured. Add a second period."
         )
-    fitted, remarks = method_named(method).fit(data, evidence, seed)
+    recipe = check_recipe(method, recipe)
+    fitted, remarks = method_named(method).fit(data, evidence, seed, recipe)
     examples = data.examples
     indexed = examples if "text" in evidence else Examples.of([])
     training = Training(
@@ -215,7 +198,11 @@ def train(data: Labelled, method: str, evidence: tuple[str, ...], seed: int) -> 
         parallels=ParallelIndex.build(indexed.bag("signs")),
     )
     sources = tuple(_source(data, label) for label in range(len(data.periods)))
-    return DatingModel(method, fitted, evidence, seed, sources, training, tuple(remarks))
+    # A folder of weights goes by its name, so that a shared model does not show one's folders.
+    given = recipe.given
+    if recipe.weights and Path(recipe.weights).is_absolute():
+        given["weights"] = Path(recipe.weights).name
+    return DatingModel(method, fitted, evidence, seed, sources, training, tuple(remarks), given)
 
 
 def _source(data: Labelled, label: int) -> Source:

@@ -1,0 +1,90 @@
+"""The ways of dating, by name. Each is imported on use, so that only a network needs torch."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from typing import ClassVar, Protocol
+
+from dubsar.core.arrays import Bools
+from dubsar.core.errors import InputError, needs_extra
+from dubsar.dating.examples import Examples, Labelled
+from dubsar.dating.recipe import Recipe, flag
+from dubsar.dating.verdicts import Verdicts
+
+PHOTOGRAPH = "photograph"
+"""The name of an artifact's photographs as evidence."""
+VALID = ("valid", "validation", "val", "dev")
+"""What a split calls the part on which a network is selected."""
+
+
+class Method(Protocol):
+    """A way of dating: a frozen dataclass, which :mod:`.store` can save.
+
+    One that has trained a network also has ``parameters``, their count.
+    """
+
+    EVIDENCE: ClassVar[tuple[str, ...]]
+    """All that it may look at."""
+
+    @classmethod
+    def fit(
+        cls, data: Labelled, evidence: tuple[str, ...], seed: int, recipe: Recipe
+    ) -> tuple["Method", list[str]]:
+        """The fitted method, and remarks on what could not be learnt or measured."""
+
+    def predict(self, examples: Examples) -> Verdicts: ...
+
+    def decisive(self, examples: Examples, verdicts: Verdicts) -> list[list[str]]: ...
+
+    def datable(self) -> Bools: ...
+
+
+@dataclass(frozen=True)
+class _Registered:
+    place: str
+    options: tuple[str, ...] = ()
+
+
+_IMAGE = ("weights", "resolution", "view")
+_TRAINING = (
+    *("objective", "groups", "penalty", "sampling", "augment"),
+    *("epochs", "steps", "batch_size", "learning_rate"),
+)
+_REGISTERED = {
+    "default": _Registered("default.Default", _IMAGE),
+    "naive-bayes": _Registered("baselines.NaiveBayes"),
+    "majority": _Registered("baselines.Majority"),
+    "random": _Registered("baselines.Random"),
+    "char-lstm": _Registered("networks.lstm.CharLSTM", (*_TRAINING, "tokens", "lines")),
+    "resnet-50": _Registered("networks.resnet.ResNet50", (*_TRAINING, *_IMAGE)),
+    "resnet-101": _Registered("networks.resnet.ResNet101", (*_TRAINING, *_IMAGE)),
+}
+NETWORKS = tuple(name for name, method in _REGISTERED.items() if "objective" in method.options)
+"""The methods that train a network. They choose when to stop on a split's ``valid`` part."""
+
+
+def _registered(name: str) -> _Registered:
+    if name not in _REGISTERED:
+        raise InputError(f"There is no method “{name}”. Choose from: {', '.join(_REGISTERED)}.")
+    return _REGISTERED[name]
+
+
+def method_named(name: str) -> type[Method]:
+    module, _, attribute = _registered(name).place.rpartition(".")
+    with needs_extra(f"The {name} method", "neural"):
+        method: type[Method] = getattr(import_module(f"dubsar.dating.{module}"), attribute)
+    return method
+
+
+def options_of(name: str) -> tuple[str, ...]:
+    """The fields of a :class:`Recipe` that a method heeds."""
+    return _registered(name).options
+
+
+def check_recipe(name: str, recipe: Recipe | None) -> Recipe:
+    """Refuse an option that the method would ignore."""
+    recipe = recipe or Recipe()
+    for option in recipe.given:
+        if option not in options_of(name):
+            others = ", ".join(other for other in _REGISTERED if option in options_of(other))
+            raise InputError(f"The {name} method has no {flag(option)}. It is for: {others}.")
+    return recipe
