@@ -61,3 +61,23 @@ def test_our_limit_replaces_pillows_for_the_call_only(tmp_path, monkeypatch):
     monkeypatch.setattr(images, "MAX_PIXELS", 100)
     with pytest.raises(InputError, match="the limit is"):
         load_grey(tmp_path / "a.png")
+
+
+def test_colour_is_upright_and_reduced(tmp_path):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    image = Image.new("RGB", (800, 400), (200, 30, 30))
+    image.paste((30, 30, 200), (0, 0, 400, 400))
+    for name, mode in (("a.jpg", "RGB"), ("b.jpg", "CMYK"), ("a.png", "RGBA"), ("a.tif", "RGB")):
+        image.convert(mode).save(tmp_path / name, exif=exif)
+        colour = images.load_colour(tmp_path / name, 90)
+        assert colour.shape == (90, 45, 3)
+        assert np.allclose(colour[[5, -5], 20], [(30, 30, 200), (200, 30, 30)], atol=5)
+
+
+def test_decoding_holds_no_lock_and_leaves_pillows_limit(tmp_path):
+    PLAIN.save(tmp_path / "a.png")
+    limit = Image.MAX_IMAGE_PIXELS
+    with images._opened(tmp_path / "a.png"):
+        assert not images._LIFTING.locked()
+        assert limit == Image.MAX_IMAGE_PIXELS

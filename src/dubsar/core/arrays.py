@@ -9,3 +9,4 @@ Floats = NDArray[Any]
 Ints = NDArray[Any]
 Bools = NDArray[Any]
 Grey = NDArray[Any]  # (height, width) uint8, 0 = black
+Colour = NDArray[Any]  # (height, width, 3) uint8, red first

@@ -1,15 +1,16 @@
 """The one image loader."""
 
+import math
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import cv2
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from dubsar.core.arrays import Grey
+from dubsar.core.arrays import Colour, Grey
 from dubsar.core.errors import InputError
 from dubsar.core.text import refuse_pointer
 
@@ -22,16 +23,16 @@ IMAGE_SUFFIXES = (
 MAX_PIXELS = 500_000_000
 
 _ORIENTATION = 0x0112
-_LOADING = threading.Lock()
+_LIFTING = threading.Lock()
 
 
 @contextmanager
-def _own_limit() -> Iterator[None]:
-    """Pillow's limit is below a large archival scan, so it is lifted while we load one image."""
-    with _LOADING:
+def _own_limit() -> Iterator[int | None]:
+    """Lift Pillow's limit, which is below a large archival scan, and yield what it was."""
+    with _LIFTING:
         limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
         try:
-            yield
+            yield limit
         finally:
             Image.MAX_IMAGE_PIXELS = limit
 
@@ -40,12 +41,18 @@ def _own_limit() -> Iterator[None]:
 def _opened(path: Path) -> Iterator[Image.Image]:
     try:
         # Given a name, Pillow maps a plain TIFF into memory and scrambles it if it is rotated.
-        with _own_limit(), path.open("rb") as file, Image.open(file) as image:
-            if image.width * image.height > MAX_PIXELS:
+        with path.open("rb") as file, ExitStack() as stack:
+            with _own_limit() as limit:
+                image = stack.enter_context(Image.open(file))
+            pixels = image.width * image.height
+            if pixels > MAX_PIXELS:
                 raise InputError(
                     f"the image is {image.width:,} x {image.height:,} pixels; "
                     f"the limit is {MAX_PIXELS // 10**6} megapixels"
                 )
+            # Some decoders check again. Only such huge files take turns, which also spares memory.
+            if limit is not None and pixels > limit:
+                stack.enter_context(_own_limit())
             yield image
     except UnidentifiedImageError:
         refuse_pointer(path)
@@ -73,6 +80,39 @@ def load_grey(path: Path) -> Grey:
         return np.asarray(
             image.getchannel("L") if image.mode in ("L", "LAB") else image.convert("L")
         )
+
+
+def load_colour(
+    path: Path, longest: int | None = None, box: tuple[int, int, int, int] | None = None
+) -> Colour:
+    """The upright image or a ``box`` (x, y, w, h) of it, as 8-bit RGB of at most ``longest`` a side.
+
+    A JPEG is decoded at a half, a quarter or an eighth where that is enough, which is much faster.
+    What is transparent becomes white.
+    """
+    with _opened(path) as image:
+        full = max(image.size)
+        if longest is not None and (scale := longest / (max(box[2:]) if box else full)) < 1:
+            image.draft(None, (math.ceil(image.width * scale), math.ceil(image.height * scale)))
+        ImageOps.exif_transpose(image, in_place=True)
+        if image.mode.startswith(("I", "F")):
+            image = Image.fromarray(to_bytes(np.asarray(image)))
+        if box:
+            x, y, w, h = np.multiply(box, max(image.size) / full)
+            image = image.crop((int(x), int(y), math.ceil(x + w), math.ceil(y + h)))
+        if image.has_transparency_data:
+            white = Image.new("RGBA", image.size, "white")
+            colour = np.asarray(Image.alpha_composite(white, image.convert("RGBA")).convert("RGB"))
+        else:
+            colour = np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+    return colour if longest is None else shrink(colour, longest / max(colour.shape[:2]))
+
+
+def encode_image(image: Colour | Grey, suffix: str, quality: int = 92) -> bytes:
+    """The bytes of a ``.jpg`` or ``.png`` file."""
+    ordered = cv2.cvtColor(image, cv2.COLOR_RGB2BGR) if image.ndim == 3 else image
+    options = [cv2.IMWRITE_JPEG_QUALITY, quality] if suffix == ".jpg" else []
+    return cv2.imencode(suffix, ordered, options)[1].tobytes()
 
 
 def to_bytes(deep: np.ndarray) -> Grey:
