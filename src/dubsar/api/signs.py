@@ -1,50 +1,40 @@
-"""The ``signs`` commands."""
+"""``dubsar signs cluster``, ``compare`` and ``assign``."""
 
-import hashlib
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from dubsar.core.arrays import Ints
+from dubsar.api.sign_io import Inputs, check_count, load_corpus
 from dubsar.core.errors import InputError, Skipped
-from dubsar.core.files import PathLike, existing_paths
+from dubsar.core.files import PathLike
 from dubsar.core.progress import log
 from dubsar.core.runs import (
     check_output,
-    check_strict,
-    describe_skipped,
     file_hash,
     staged,
     write_manifest,
     write_skipped,
 )
 from dubsar.core.tables import write_csv
+from dubsar.reports.sign_training import write_training
 from dubsar.reports.signs import write_assignment_report, write_comparison_report, write_sign_report
 from dubsar.signs import listing
 from dubsar.signs.assignment import assign
-from dubsar.signs.clustering import Sample
 from dubsar.signs.comparison import Comparison, compare, concordance, sign_shapes
 from dubsar.signs.confounds import find_confounds
-from dubsar.signs.corpus import Corpus, read_corpus
-from dubsar.signs.crops import Crops, load_crops
 from dubsar.signs.features import encoder_hash
 from dubsar.signs.inventory import SignCount, take_inventory
-from dubsar.signs.neighbours import renumber
-from dubsar.signs.order import Order
+from dubsar.signs.methods import METHODS, check_method
+from dubsar.signs.recipe import Method, SignRecipe
 from dubsar.signs.run import FORMAT_VERSION, SignRun, load_run, save_run
-from dubsar.signs.scoring import Scores, pixel_baseline, score
 from dubsar.signs.shapes import describe, describe_with_tuning
 from dubsar.signs.sign_ids import name_signs
-from dubsar.signs.smoothing import ILLEGIBLE
 from dubsar.signs.stability import resampling_units
-from dubsar.signs.token_ids import identify
 from dubsar.signs.updating import Legacy
 
-Inputs = PathLike | Iterable[PathLike]
 _WEAK = 0.6
 
 
@@ -61,15 +51,6 @@ class SignList:
 
 
 @dataclass(frozen=True)
-class SignEvaluation:
-    """``scores`` has the keys ``dubsar``, ``pixels`` and ``one_per_image``."""
-
-    tokens: int
-    labels: int
-    scores: dict[str, Scores]
-
-
-@dataclass(frozen=True)
 class SignComparison:
     evidence: Comparison
     concordance: pd.DataFrame
@@ -82,62 +63,14 @@ class SignAssignment:
     skipped: list[Skipped]
 
 
-@dataclass(frozen=True)
-class _Loaded:
-    """A corpus whose ``tokens`` have their IDs and their ``crop``."""
-
-    corpus: Corpus
-    crops: Crops
-    skipped: list[Skipped]
-
-    @property
-    def used(self) -> pd.DataFrame:
-        return self.corpus.tokens[self.corpus.tokens.crop >= 0]
-
-    @property
-    def order(self) -> Order:
-        return self.corpus.order.restrict(self.corpus.tokens.crop.to_numpy() >= 0)
-
-    @property
-    def scan(self) -> Ints:
-        return renumber(self.used.groupby("crop").document_key.min().to_numpy())
-
-    def provenance(self) -> dict[str, Any]:
-        paths = self.corpus.paths
-        return {
-            "inputs": [
-                {"path": str(p), "sha256": file_hash(p) if p.is_file() else None} for p in paths
-            ],
-            "crops_sha256": hashlib.sha256(b"".join(self.crops.pngs)).hexdigest(),
-            "encoder_sha256": encoder_hash(),
-            "tokens": len(self.used),
-            "skipped": len(self.skipped),
-        }
-
-
-def _load(
-    inputs: Inputs,
-    pages: bool | None,
-    strict: bool,
-    earlier: SignRun | None = None,
-    inverted: bool | None = None,
-) -> _Loaded:
-    corpus = read_corpus(existing_paths(inputs), pages)
-    crops, crop, skipped = load_crops(corpus, inverted)
-    if not len(crops):
-        raise InputError(f"None of the tokens can be used:{describe_skipped(skipped)}")
-    check_strict(skipped, strict)
-    tokens = corpus.tokens.assign(crop=crop)
-    known = earlier.shapes.crops.shown_by(earlier.tokens) if earlier else None
-    tokens["token_id"] = identify(crops.shown_by(tokens), known)
-    return _Loaded(replace(corpus, tokens=tokens), crops, skipped)
-
-
 def cluster_signs(
     inputs: Inputs,
     output: PathLike,
     *,
     signs: int | None = None,
+    method: Method = "default",
+    steps: int | None = None,
+    recipe: SignRecipe | None = None,
     context: bool = True,
     effort: Literal["normal", "high"] = "normal",
     seed: int = 0,
@@ -149,37 +82,38 @@ def cluster_signs(
 
     ``signs`` fixes the number of signs. High ``effort`` tunes the encoder to the corpus, and needs
     the neural extra. ``pages`` says whether loose images are pages, if their content misleads.
+    ``method`` may name one of Born et al.'s, whose networks train for ``steps`` by a ``recipe``.
     If ``output`` already holds a run of these tokens it is updated, keeping its sign IDs and
     names; ``force`` starts afresh instead.
     """
     if effort not in ("normal", "high"):
         raise InputError(f"The effort is normal or high, not {effort}.")
+    check_method(method, steps, recipe)
+    if method != "default" and effort == "high":
+        raise InputError(f"--effort high tunes the default method. For {method}, there is --steps.")
+    if not context and method != "default" and METHODS[method].context:
+        raise InputError(f"{method} is a model of context. For shape alone, use --method vae.")
+    recipe = recipe or SignRecipe()
     folder = Path(output)
     update = not force and (folder / "run.json").exists()
     check_output(folder, force or update)
     legacy = Legacy.of(folder) if update else Legacy()
-    loaded = _load(inputs, pages, strict, earlier=legacy.run)
+    loaded = load_corpus(inputs, pages, strict, earlier=legacy.run)
     corpus, crops, used = loaded.corpus, loaded.crops, loaded.used
-    if signs is not None and not 1 <= signs <= len(crops):
-        raise InputError(
-            f"--signs is {signs}, but it must be from 1 to the number of distinct images, {len(crops):,}."
-        )
+    check_count(signs, len(crops))
     before = legacy.signs(used.token_id, crops, folder)
 
+    codes = None if method == "default" else loaded.encode(method, recipe, steps, seed, folder)
+    trained = codes if codes and codes.parameters else None
     shapes = (
         describe_with_tuning(crops, loaded.scan, seed)
         if effort == "high"
         else describe(crops, loaded.scan)
     )
-    # The editor's word that a token is damaged counts for more than how clear it looks.
-    clarity = np.where(
-        used.groupby("crop").damaged.all(),
-        np.minimum(shapes.clarity, ILLEGIBLE - 1),
-        shapes.clarity,
+    sample = loaded.sample(shapes, context)
+    inventory = take_inventory(
+        sample, resampling_units(used), signs, seed, codes.vectors if codes else None
     )
-    order = loaded.order if context else Order.none(len(used))
-    sample = Sample(shapes.vectors, clarity, used.crop.to_numpy(), order)
-    inventory = take_inventory(sample, resampling_units(used), signs, seed)
     ids, issued = name_signs(
         used.token_id.tolist(), inventory.sign[sample.image], before, legacy.issued
     )
@@ -191,6 +125,7 @@ def cluster_signs(
         inventory,
         ids,
         legacy.names,
+        trained.vectors if trained else None,
     )
 
     confounds = find_confounds(corpus.table.iloc[run.rows], run.token_sign, sign_shapes(run))
@@ -211,14 +146,22 @@ def cluster_signs(
         write_csv(tokens, scratch / "tokens.csv")
         write_csv(table, scratch / "signs.csv")
         write_skipped(loaded.skipped, scratch)
+        figures = write_training(scratch, trained) if trained else None
         write_sign_report(
-            scratch / "report.html", run, table, folder.resolve().name, warnings, loaded.skipped
+            scratch / "report.html",
+            run,
+            table,
+            folder.resolve().name,
+            warnings,
+            loaded.skipped,
+            method,
+            figures,
         )
-        settings = {
-            "method": "default",
-            "settings": {"signs": signs, "context": context, "effort": effort},
-            "seed": seed,
-        }
+        options: dict[str, object] = {"signs": signs, "context": context, "effort": effort}
+        settings = {"method": method, "settings": options, "seed": seed}
+        if figures:
+            options |= {"steps": figures.steps, **asdict(recipe)}
+            settings["parameters"] = figures.parameters
         results = {
             "signs": len(ids),
             "sign_ids_issued": issued,
@@ -227,29 +170,11 @@ def cluster_signs(
             "warnings": warnings,
         }
         save_run(run, scratch, settings | loaded.provenance() | results)
+    if not trained and legacy.run and legacy.run.codes is not None:
+        (folder / "losses.csv").unlink(missing_ok=True)
     for warning in warnings:
         log.warning(warning)
     return SignList(folder, tokens, table, inventory.count, loaded.skipped, warnings)
-
-
-def evaluate_signs(run: PathLike) -> SignEvaluation:
-    """Score a run against the ``label`` column of its tokens.csv. Tokens with no label are left out."""
-    opened, _ = load_run(Path(run))
-    labels = opened.table.get("label", pd.Series("", opened.table.index)).iloc[opened.rows]
-    known = (labels != "").to_numpy()
-    if not known.any():
-        raise InputError(
-            f"There is nothing to score against: fill in a `label` column in {Path(run, 'tokens.csv')}."
-        )
-    truth, image = pd.factorize(labels[known])[0], opened.sample.image[known]
-    groupings = {
-        "dubsar": opened.inventory.sign[image],
-        "pixels": pixel_baseline(opened.shapes.crops, len(opened.ids))[image],
-        "one_per_image": image,
-    }
-    return SignEvaluation(
-        len(truth), int(truth.max()) + 1, {name: score(truth, g) for name, g in groupings.items()}
-    )
 
 
 def compare_signs(
@@ -292,7 +217,7 @@ def assign_signs(
         opened = replace(
             opened, shapes=shapes, sample=replace(opened.sample, vectors=shapes.vectors)
         )
-    loaded = _load(inputs, pages, strict, inverted=opened.shapes.crops.inverted)
+    loaded = load_corpus(inputs, pages, strict, inverted=opened.shapes.crops.inverted)
     image = loaded.used.crop.to_numpy()
     assignment = assign(opened, loaded.crops, loaded.scan, image, loaded.order)
     tokens = listing.assignment_table(opened, loaded.corpus, assignment)

@@ -1,7 +1,6 @@
-"""``dubsar signs``."""
+"""The ``dubsar signs`` commands that make and read a sign list."""
 
-from collections.abc import Mapping
-from dataclasses import asdict, astuple
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -14,28 +13,15 @@ from dubsar.cli.common import (
     Output,
     Seed,
     Strict,
-    group,
     print_json,
-    print_table,
 )
+from dubsar.cli.sign_options import Pages, Run, Settings, Sign, Steps, summarise
+from dubsar.signs.recipe import Method, SignRecipe
 from dubsar.signs.segmentation.direction import Direction
 
-app = group("Make a sign list from images of a script.")
-
-Run = Annotated[Path, typer.Argument(metavar="RUN", help="A folder written by `signs cluster`.")]
-Sign = Annotated[str, typer.Argument(help="A sign's ID or name.")]
-Pages = Annotated[
-    bool | None,
-    typer.Option("--pages/--crops", help="What loose images are, if their content misleads."),
-]
 _CONCORDANCE_LINES = 40
 
-
-def _summarise(fields: Mapping[str, object], json: bool) -> None:
-    if json:
-        print_json(fields)
-    else:
-        print("\n".join(f"{name.capitalize()}: {value}" for name, value in fields.items()))
+app = typer.Typer()
 
 
 @app.command()
@@ -43,6 +29,11 @@ def cluster(
     inputs: Inputs,
     output: Output,
     signs: Annotated[int | None, typer.Option(help="Make exactly this many signs.")] = None,
+    method: Annotated[
+        Method, typer.Option(help="Ours, or one of Born et al.'s (neural extra).")
+    ] = "default",
+    steps: Steps = None,
+    settings: Settings = None,
     no_context: Annotated[bool, typer.Option("--no-context", help="Go by shape alone.")] = False,
     effort: Annotated[
         Literal["normal", "high"],
@@ -61,6 +52,9 @@ def cluster(
         inputs,
         output,
         signs=signs,
+        method=method,
+        steps=steps,
+        recipe=SignRecipe.from_text(settings or ()),
         context=not no_context,
         effort=effort,
         seed=seed,
@@ -85,22 +79,6 @@ def cluster(
     print(f"Signs: {len(counts):,}, of which {(counts >= 5).sum():,} occur five times or more")
     print(f"Plausible range: {count.low:,} to {count.high:,}")
     print(f"Report: {report}")
-
-
-@app.command()
-def evaluate(run: Run, json: Json = False) -> None:
-    """Score a run against its label column, beside two trivial baselines."""
-    from dubsar.api.signs import evaluate_signs
-
-    result = evaluate_signs(run)
-    if json:
-        print_json(asdict(result))
-        return
-    print(f"{result.tokens:,} labelled tokens, {result.labels:,} labels")
-    print_table(
-        ["", "signs", "homogeneity", "completeness", "V", "AMI", "ARI"],
-        [[name.replace("_", " "), *astuple(scores)] for name, scores in result.scores.items()],
-    )
 
 
 @app.command()
@@ -159,7 +137,7 @@ def assign(
         status: int((result.tokens.status == status).sum()) for status in ("assigned", "unfamiliar")
     }
     fields = {**summary, "skipped": len(result.skipped), "report": result.folder / "report.html"}
-    _summarise(fields, json)
+    summarise(fields, json)
 
 
 @app.command()
@@ -179,7 +157,7 @@ def segment(
     result = segment_pages(pages, output, direction=direction, strict=strict, force=force)
     counts = {"pages": len(result.overlays), "boxes": len(result.tokens)}
     flags = {name: int(result.tokens[name].sum()) for name in ("divider", "damaged")}
-    _summarise({**counts, **flags, "table": result.folder / "tokens.csv"}, json)
+    summarise({**counts, **flags, "table": result.folder / "tokens.csv"}, json)
 
 
 @app.command("train-encoder")

@@ -12,6 +12,7 @@ from dubsar.core.errors import Skipped
 from dubsar.reports.charts import line_chart
 from dubsar.reports.page import write_page
 from dubsar.reports.sign_figures import MAP_SIZE, thumbnail, token_map
+from dubsar.reports.sign_training import TrainingFigures
 from dubsar.signs.assignment import Assignment
 from dubsar.signs.comparison import Comparison, attestations, candidate_merges, citations
 from dubsar.signs.corpus import Corpus
@@ -87,6 +88,8 @@ def write_sign_report(
     title: str,
     warnings: Sequence[str],
     skipped: Sequence[Skipped],
+    method: str,
+    training: TrainingFigures | None,
 ) -> None:
     album, inventory, count = _Album(run), run.inventory, run.inventory.count
     listed = min(_MOST_LISTED, int((signs["count"] >= _LISTED_FROM).sum()))
@@ -97,6 +100,8 @@ def write_sign_report(
         path,
         "signs.html",
         title=title,
+        method=method,
+        training=training,
         run=run,
         album=album,
         warnings=warnings,
@@ -133,7 +138,7 @@ def write_sign_report(
 def write_comparison_report(
     path: Path, run: SignRun, pair: Sequence[int], evidence: Comparison
 ) -> None:
-    lines = {sign: attestations(run, sign) for sign in pair}
+    lines = {sign: attestations(run.sample.order, run.tokens_of(sign)) for sign in pair}
     write_page(
         path,
         "signs_compare.html",

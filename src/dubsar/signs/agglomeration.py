@@ -17,6 +17,9 @@ from dubsar.signs.neighbours import membership, nearest
 # Given each leaf's cluster and pairs of clusters, what to add to each pair's similarity.
 Evidence = Callable[[Ints, Ints, Ints], Floats]
 
+# Given the clusters' means and sizes, the best match of some of them, and how good it is.
+Match = Callable[[Floats, Floats, Ints], tuple[Ints, Floats]]
+
 _CANDIDATES = 16
 # Evidence grows as clusters do, so a weak pair waits for the stronger ones to go first.
 _PATIENCE = 0.1
@@ -48,7 +51,14 @@ class Tree:
         return self.cut(self.count_at(threshold))
 
 
-def agglomerate(means: Floats, sizes: Floats, evidence: Evidence | None = None) -> Tree:
+def _most_similar(means: Floats, sizes: Floats, rows: Ints) -> tuple[Ints, Floats]:
+    found, products = nearest(means[rows], means, 1, skip=rows)
+    return found[:, 0], products[:, 0]
+
+
+def agglomerate(
+    means: Floats, sizes: Floats, evidence: Evidence | None = None, match: Match = _most_similar
+) -> Tree:
     """Merge leaves, given as mean vectors (n, d) and their weights (n,), down to one cluster."""
     leaves = len(means)
     cluster, leaf = np.arange(leaves), np.arange(leaves)
@@ -60,8 +70,7 @@ def agglomerate(means: Floats, sizes: Floats, evidence: Evidence | None = None) 
         here = np.arange(len(means))
         if evidence is None:
             # A merge never brings a cluster closer, so only those that lost their match look again.
-            found, products = nearest(means[stale], means, 1, skip=stale)
-            best[stale], score[stale] = found[:, 0], products[:, 0]
+            best[stale], score[stale] = match(means, sizes, stale)
         else:
             best, score = _best_with(evidence, means, cluster)
         ready = (best[best] == here) & (here < best)

@@ -86,19 +86,27 @@ def _evidence(usage: Usage, form: Ints, weight: float) -> Evidence:
 
 
 def find_signs(
-    sample: Sample, count: int | None = None, threshold: float | None = None
+    sample: Sample,
+    count: int | None = None,
+    threshold: float | None = None,
+    earlier: Clustering | None = None,
 ) -> Clustering:
     """Cluster into ``count`` signs, or at ``threshold``, or where the corpus suggests.
 
     Shape gives small groups of one form. Those are merged by shape and context together, and
     context is counted again with the better signs. Cost: one pass over all pairs of images, in
-    blocks, for each of the neighbour search and the first merges.
+    blocks, for each of the neighbour search and the first merges. An ``earlier`` clustering of the
+    same images saves both.
     """
-    vectors, closeness = smooth(sample.vectors, sample.clarity)
-    if threshold is None:
-        threshold = _THRESHOLD[0] * closeness + _THRESHOLD[1]
-    founders = lean_on_legible(vectors, sample.vectors, sample.clarity, closeness)
-    tree = shape_tree = agglomerate(founders, np.ones(len(vectors), np.float32))
+    if earlier:
+        vectors, shape_tree, threshold = earlier.smoothed, earlier.shape_tree, earlier.threshold
+    else:
+        vectors, closeness = smooth(sample.vectors, sample.clarity)
+        founders = lean_on_legible(vectors, sample.vectors, sample.clarity, closeness)
+        shape_tree = agglomerate(founders, np.ones(len(vectors), np.float32))
+        if threshold is None:
+            threshold = _THRESHOLD[0] * closeness + _THRESHOLD[1]
+    tree = shape_tree
     sign = tree.cut(count or tree.count_at(threshold))
     usage = None
     if sample.order.exists:

@@ -1,5 +1,6 @@
 """Are two signs one? What shape says and what context says, kept apart."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 
 from dubsar.core.arrays import Floats, Ints
 from dubsar.signs.neighbours import group_means, nearest_others, unit
+from dubsar.signs.order import Order
 from dubsar.signs.run import SignRun
 
 TOO_FEW = "too few tokens to say"
@@ -40,10 +42,22 @@ def sign_shapes(run: SignRun) -> Floats:
 
 def compare(run: SignRun, left: Ints, right: Ints) -> list[Comparison]:
     """The evidence on each pair of signs."""
-    shapes, tokens = sign_shapes(run), np.bincount(run.token_sign)
-    order = run.sample.order
-    contexts = np.bincount(run.token_sign, (order.before >= 0) | (order.after >= 0))
     odds = run.usage.compare(run.usage.of(run.inventory.sign), left, right) if run.usage else None
+    return weigh(run.ids, sign_shapes(run), run.token_sign, run.sample.order, odds, left, right)
+
+
+def weigh(
+    ids: Sequence[str],
+    shapes: Floats,
+    token_sign: Ints,
+    order: Order,
+    odds: Floats | None,
+    left: Ints,
+    right: Ints,
+) -> list[Comparison]:
+    """Put into words the likeness of each pair's ``shapes``, and its ``odds`` from context."""
+    tokens = np.bincount(token_sign)
+    contexts = np.bincount(token_sign, (order.before >= 0) | (order.after >= 0))
     results = []
     for i, (a, b) in enumerate(zip(left, right, strict=True)):
         likeness = float(shapes[a] @ shapes[b])
@@ -59,8 +73,8 @@ def compare(run: SignRun, left: Ints, right: Ints) -> list[Comparison]:
             context = leaning if abs(odds[i]) > _DECISIVE else "inconclusive"
         results.append(
             Comparison(
-                run.ids[a],
-                run.ids[b],
+                ids[a],
+                ids[b],
                 (int(tokens[a]), int(tokens[b])),
                 shape if min(tokens[a], tokens[b]) >= _FEWEST_TOKENS else TOO_FEW,
                 round(likeness, 3),
@@ -102,16 +116,17 @@ class Attestation:
     after: list[int]
 
 
-def attestations(run: SignRun, sign: int) -> list[Attestation]:
+def attestations(order: Order, tokens: Ints) -> list[Attestation]:
     def follow(links: Ints, token: int) -> list[int]:
         chain: list[int] = []
         while len(chain) < _WINDOW and (token := int(links[token])) >= 0:
             chain.append(token)
         return chain
 
-    order = run.sample.order
-    tokens = np.flatnonzero(run.token_sign == sign).tolist()
-    return [Attestation(follow(order.before, t)[::-1], t, follow(order.after, t)) for t in tokens]
+    return [
+        Attestation(follow(order.before, t)[::-1], t, follow(order.after, t))
+        for t in tokens.tolist()
+    ]
 
 
 def citations(table: pd.DataFrame) -> pd.Series:
@@ -142,7 +157,7 @@ def concordance(run: SignRun, signs: list[int]) -> pd.DataFrame:
             " ".join(titles[a.after]),
         )
         for sign in signs
-        for a in attestations(run, sign)
+        for a in attestations(run.sample.order, run.tokens_of(sign))
     ]
     table = pd.DataFrame(lines, columns=["token_id", "place", "before", "sign", "after"])
     return table.sort_values(["after", "before"], kind="stable", ignore_index=True)

@@ -12,7 +12,7 @@ from dubsar.core.errors import InputError, Skipped
 from dubsar.core.files import Locator
 from dubsar.core.runs import describe_skipped
 from dubsar.core.tables import parse_flags, parse_numbers
-from dubsar.signs.order import Order, find_order
+from dubsar.signs.order import Order, find_order, reading_ranks
 from dubsar.signs.readers import read_sources
 from dubsar.signs.readers.source import Source
 
@@ -99,6 +99,7 @@ def read_corpus(paths: Sequence[Path], pages: bool | None = None) -> Corpus:
     tokens["document_key"] = tokens.groupby(
         [tokens.source, tokens.document.mask(tokens.document == "", tokens.page)]
     ).ngroup()
+    tokens["reading"] = reading_ranks(tokens)
     return Corpus(
         table,
         tokens,

@@ -45,12 +45,14 @@ def ink_box(crop: Grey) -> tuple[int, int, int, int]:
     return (x, y, w, h) if w and h else (0, 0, crop.shape[1], crop.shape[0])
 
 
-def frame(crop: Grey) -> Floats:
-    """A (SIDE, SIDE) float32 picture with the ground at 0 and ink near 1."""
+def frame(
+    crop: Grey, side: int = SIDE, fill: int = _FILL, aspect_power: float = _ASPECT_POWER
+) -> Floats:
+    """A (side, side) float32 picture with the ground at 0 and ink near 1."""
     x, y, width, height = ink_box(crop)
     inner = crop[y : y + height, x : x + width]
     longest = max(height, width)
-    w, h = (max(2, round(_FILL * (side / longest) ** _ASPECT_POWER)) for side in (width, height))
+    w, h = (max(2, round(fill * (length / longest) ** aspect_power)) for length in (width, height))
     shrinking = w <= width and h <= height
     small = cv2.resize(
         inner, (w, h), interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR
@@ -61,7 +63,7 @@ def frame(crop: Grey) -> Floats:
     power = np.square(ink).ravel()
     # For two-tone images this ratio is the ink's depth, however little ink there is.
     depth = np.sqrt(power @ power / (power.sum() + 1e-6)) + 1e-6
-    picture = np.zeros((SIDE, SIDE), np.float32)
-    top, left = (SIDE - h) // 2, (SIDE - w) // 2
+    picture = np.zeros((side, side), np.float32)
+    top, left = (side - h) // 2, (side - w) // 2
     picture[top : top + h, left : left + w] = np.clip(ink / depth, -2, 2)
     return picture

@@ -1,13 +1,16 @@
 """An inventory: the signs of a corpus, their variants, and how far each can be trusted."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from dubsar.core.arrays import Floats, Ints
+from dubsar.core.arrays import Bools, Floats, Ints
 from dubsar.signs.clustering import Clustering, Sample, find_signs
 from dubsar.signs.confidence import judge
+from dubsar.signs.context import count_usage
+from dubsar.signs.linkage import ward
 from dubsar.signs.neighbours import group_means, nearest, ranks, renumber
 from dubsar.signs.stability import sign_stability
 
@@ -15,6 +18,8 @@ _RANGE = 0.15
 _VARIANT_LIKENESS = 0.85
 _VARIANT_SHARE = 0.05
 _VARIANT_TOKENS = 3
+# Resampling works on this many principal components of raw pixels, for speed.
+_MOST_DIMENSIONS = 128
 
 
 @dataclass(frozen=True)
@@ -82,18 +87,55 @@ def _sign_count(clustering: Clustering) -> SignCount:
     )
 
 
-def take_inventory(sample: Sample, units: Ints, count: int | None, seed: int) -> Inventory:
-    """Find the signs. ``units`` groups the tokens for resampling, which alone uses the ``seed``."""
-    clustering = find_signs(sample, count)
+def _by_likeness(sample: Sample, threshold: float) -> Callable[[Bools], Ints]:
+    def recluster(keep: Bools) -> Ints:
+        part = sample.restrict(keep)
+        return np.asarray(find_signs(part, threshold=threshold).sign[part.image])
+
+    return recluster
+
+
+def _by_ward(codes: Floats, image: Ints, sign: Ints) -> Callable[[Bools], Ints]:
+    if min(codes.shape) > _MOST_DIMENSIONS:
+        from sklearn.decomposition import PCA
+
+        codes = PCA(_MOST_DIMENSIONS, random_state=0).fit_transform(codes)
+
+    def recluster(keep: Bools) -> Ints:
+        images, token_image = np.unique(image[keep], return_inverse=True)
+        return np.asarray(ward(codes[images]).cut(len(np.unique(sign[images])))[token_image])
+
+    return recluster
+
+
+def take_inventory(
+    sample: Sample, units: Ints, count: int | None, seed: int, codes: Floats | None = None
+) -> Inventory:
+    """Find the signs. ``units`` groups the tokens for resampling, which alone uses the ``seed``.
+
+    Given another method's ``codes``, the signs are Ward's clusters of those. Their variants and
+    confidence are still judged in our own space, and unless it is given, so is their count.
+    """
+    # What the corpus suggests must not depend on what was asked for.
+    suggestion = find_signs(sample)
+    suggested = _sign_count(suggestion)
+    if codes is None:
+        clustering = find_signs(sample, count, earlier=suggestion) if count else suggestion
+        recluster = _by_likeness(sample, clustering.cut)
+    else:
+        sign = ward(codes).cut(count or suggested.suggested)
+        usage = count_usage(sample.order, sample.image, sign) if sample.order.exists else None
+        clustering = replace(suggestion, sign=sign, usage=usage)
+        recluster = _by_ward(codes, sample.image, sign)
     confidence, rival = judge(sample.vectors, clustering.sign, clustering.usage)
     rank = ranks(np.bincount(clustering.sign[sample.image]))
+    sign = rank[clustering.sign]
     return Inventory(
-        rank[clustering.sign],
+        sign,
         _variants(clustering, sample.image),
         confidence,
         rank[rival],
-        sign_stability(sample, clustering, units, seed)[np.argsort(rank)],
-        # What the corpus suggests must not depend on what was asked for.
-        _sign_count(find_signs(sample) if count else clustering),
+        sign_stability(sample.image, sign[sample.image], recluster, units, seed),
+        suggested,
         round(clustering.usage.support, 4) if clustering.usage else None,
     )

@@ -39,6 +39,14 @@ class Order:
         moved = np.r_[np.where(keep, np.cumsum(keep) - 1, UNKNOWN), LINE_EDGE, UNKNOWN]
         return Order(moved[self.before[keep]], moved[self.after[keep]], self.place_in_word[keep])
 
+    def hiding(self, hidden: Bools) -> "Order":
+        """The same tokens, with nothing known about what stands beside the ``hidden`` ones."""
+        lost = np.r_[hidden, False, False]
+        before, after = (
+            np.where(hidden | lost[side], UNKNOWN, side) for side in (self.before, self.after)
+        )
+        return Order(before, after, np.where(hidden, UNKNOWN, self.place_in_word))
+
     def followed_by(self, other: "Order") -> "Order":
         """Both orders, as one over all their tokens."""
         shift = len(self.before)
@@ -50,6 +58,21 @@ class Order:
             np.r_[self.after, after],
             np.r_[self.place_in_word, other.place_in_word],
         )
+
+
+def reading_ranks(tokens: pd.DataFrame) -> Ints:
+    """Each token's place when the corpus is read through, document by document.
+
+    Lines go by number where a document has a different number for each, and else as the file has them.
+    """
+    lines = tokens.reset_index(drop=True).drop_duplicates("line_key")
+    number = pd.to_numeric(lines.line, errors="coerce")
+    muddled = number.isna() | lines.assign(number=number).duplicated(["document_key", "number"])
+    number = number.mask(
+        muddled.groupby(lines.document_key).transform("any"), lines.index.to_series()
+    )
+    line = tokens.line_key.map(number.set_axis(lines.line_key))
+    return np.argsort(np.lexsort((tokens.position, line, tokens.document_key)))
 
 
 def find_order(tokens: pd.DataFrame) -> Order:

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dubsar.core.arrays import Ints
+from dubsar.core.arrays import Floats, Ints
 from dubsar.core.errors import InputError
 from dubsar.core.runs import read_manifest, write_manifest
 from dubsar.core.tables import read_table
@@ -42,6 +42,8 @@ class SignRun:
     inventory: Inventory
     ids: list[str]
     names: Mapping[str, str] = field(default_factory=dict)
+    codes: Floats | None = None
+    """What a network of the paper made of each image."""
 
     @cached_property
     def rows(self) -> Ints:
@@ -60,6 +62,9 @@ class SignRun:
             if sample.order.exists
             else None
         )
+
+    def tokens_of(self, sign: int) -> Ints:
+        return np.flatnonzero(self.token_sign == sign)
 
     def title(self, sign: int) -> str:
         return self.names.get(self.ids[sign]) or self.ids[sign]
@@ -106,6 +111,8 @@ def save_run(run: SignRun, folder: Path, manifest: Mapping[str, Any]) -> None:
         **{f"space_{name}": value for name, value in vars(shapes.space).items()},
         **{f"order_{name}": value for name, value in vars(sample.order).items()},
     }
+    if run.codes is not None:
+        arrays["codes"] = run.codes
     np.savez_compressed(folder / "arrays.npz", **arrays)
     results = {"sign_count": asdict(inventory.count), "context_support": inventory.context_support}
     write_manifest(folder / "run.json", KIND, FORMAT_VERSION, {**manifest, **results})
@@ -164,5 +171,6 @@ def load_run(folder: Path) -> tuple[SignRun, dict[str, Any]]:
             for sign, name in zip(signs["sign"], signs.get("name", ()), strict=False)
             if name
         },
+        arrays.get("codes"),
     )
     return run, manifest

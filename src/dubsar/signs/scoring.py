@@ -7,7 +7,8 @@ import numpy as np
 
 from dubsar.core.arrays import Ints
 from dubsar.signs.crops import Crops
-from dubsar.signs.neighbours import group_means, renumber
+from dubsar.signs.linkage import ward
+from dubsar.signs.neighbours import group_means
 
 _PIXEL_SIDE = 32
 _MOST_FOR_WARD = 4000
@@ -32,15 +33,20 @@ def mutual_information(a: Ints, b: Ints) -> float:
     return entropy(a) + entropy(b) - entropy(a.astype(np.int64) * (b.max() + 1) + b)
 
 
+def v_measure(labels: Ints, signs: Ints) -> tuple[float, float, float]:
+    """Homogeneity, completeness, and V, their harmonic mean (Rosenberg and Hirschberg 2007)."""
+    from sklearn.metrics import homogeneity_completeness_v_measure
+
+    homogeneity, completeness, v = map(float, homogeneity_completeness_v_measure(labels, signs))
+    return homogeneity, completeness, v
+
+
 def score(labels: Ints, signs: Ints) -> Scores:
     from sklearn import metrics
 
-    homogeneity, completeness, v = metrics.homogeneity_completeness_v_measure(labels, signs)
     return Scores(
         len(np.unique(signs)),
-        float(homogeneity),
-        float(completeness),
-        float(v),
+        *v_measure(labels, signs),
         float(metrics.adjusted_mutual_info_score(labels, signs)),
         float(metrics.adjusted_rand_score(labels, signs)),
     )
@@ -49,11 +55,9 @@ def score(labels: Ints, signs: Ints) -> Scores:
 def pixel_baseline(crops: Crops, count: int) -> Ints:
     """Ward's linkage on the pixels of each distinct image.
 
-    Ward needs all pairs, so a large corpus is clustered on a sample, and the rest join the nearest mean.
+    To be quick, a large corpus is clustered on a sample, and the rest join the nearest mean.
     """
-    from scipy.cluster.hierarchy import fcluster, linkage
-    from scipy.spatial.distance import squareform
-    from sklearn.metrics import euclidean_distances, pairwise_distances_argmin
+    from sklearn.metrics import pairwise_distances_argmin
 
     size = (_PIXEL_SIDE, _PIXEL_SIDE)
     small = [
@@ -62,10 +66,7 @@ def pixel_baseline(crops: Crops, count: int) -> Ints:
     pixels = np.reshape(small, (len(crops), -1)).astype(np.float32) / 255
     # Crops are in the order of their hashes, so the first are a random sample.
     sample = pixels[: max(_MOST_FOR_WARD, count)]
-    if len(sample) < 2:
-        return np.zeros(len(crops), np.intp)
-    distances = squareform(euclidean_distances(sample), checks=False)
-    groups = renumber(fcluster(linkage(distances, "ward"), count, "maxclust"))
+    groups = ward(sample).cut(count)
     rest = pixels[len(sample) :]
     return (
         np.r_[groups, pairwise_distances_argmin(rest, group_means(sample, groups))]

@@ -1,13 +1,14 @@
 """Would a sign be found again if other documents had survived?"""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from dubsar.core.arrays import Floats, Ints
+from dubsar.core.arrays import Bools, Floats, Ints
 from dubsar.core.progress import progress
 from dubsar.core.workers import parallel_map
-from dubsar.signs.clustering import Clustering, Sample, find_signs
 
 RESAMPLES = 8
 _SHARE = 2 / 3
@@ -24,21 +25,21 @@ def resampling_units(tokens: pd.DataFrame) -> Ints:
     return np.asarray(ordered.groupby([ordered.document_key, block]).ngroup().sort_index())
 
 
-def sign_stability(sample: Sample, clustering: Clustering, units: Ints, seed: int) -> Floats:
+def sign_stability(
+    image: Ints, sign: Ints, recluster: Callable[[Bools], Ints], units: Ints, seed: int
+) -> Floats:
     """For each sign, the mean Jaccard overlap with its best match when a part is clustered afresh.
 
     This is the clusterwise stability of Hennig (2007). It is NaN for a sign that never has two
-    tokens in one part.
+    tokens in one part. ``recluster`` gives the clusters of the tokens that it is told to keep.
     """
-    sign = clustering.sign[sample.image]
     count = sign.max() + 1
-    share = min(_SHARE, _MOST_IMAGES / len(sample.vectors))
+    share = min(_SHARE, _MOST_IMAGES / (image.max() + 1))
 
     def resample(number: int) -> Floats:
         chosen = np.random.default_rng([seed, number]).permutation(units.max() + 1)
         keep = np.isin(units, chosen[: max(1, round(share * len(chosen)))])
-        part = sample.restrict(keep)
-        again = find_signs(part, threshold=clustering.cut).sign[part.image]
+        again = recluster(keep)
         shared = sparse.csr_array((np.ones(len(again)), (sign[keep], again))).tocoo()
         sizes = np.bincount(sign[keep], minlength=count)
         jaccard = shared.data / (sizes[shared.row] + np.bincount(again)[shared.col] - shared.data)
