@@ -118,10 +118,10 @@ def main() -> None:
     show("Confidence", own, ["mean confidence", "error", "error, surer half"])
     show("Speed", own, ["tokens", "seconds", "GB"])
     if "english_33k" in own:
-        from signs_baseline import tokens_per_second
+        from signs_training_speed import plain_epoch
 
         english = own["english_33k"]
-        epoch = english["tokens"] / tokens_per_second()
+        epoch = plain_epoch(arguments.data / "signs/english_33k/tokens.csv")
         print(
             f"\nOne epoch of the VAE+LSTM on english_33k: {epoch:.0f} s, "
             f"or {epoch / english['seconds']:.1f} times ours."

@@ -69,16 +69,19 @@ class Loaded:
                 "order. Give a table with `document`, `line` and `position`."
             )
 
+    def passages(self, method: str) -> Passages:
+        image = self.used.crop.to_numpy()
+        if not METHODS[method].context:
+            return Passages.apart(image)
+        self.require_order(method)
+        reading = np.argsort(self.used.reading.to_numpy())
+        return Passages.of(image, self.order, reading, self.used.document_key.to_numpy())
+
     def encode(
         self, method: str, recipe: SignRecipe, steps: int | None, seed: int, folder: Path
     ) -> Codes:
         """Run one of the paper's methods. A network keeps its checkpoint in ``folder``."""
-        image = self.used.crop.to_numpy()
-        passages = Passages.apart(image)
-        if METHODS[method].context:
-            self.require_order(method)
-            reading = np.argsort(self.used.reading.to_numpy())
-            passages = Passages.of(image, self.order, reading, self.used.document_key.to_numpy())
+        passages = self.passages(method)
         return encode(Task(method, self.squares, passages, recipe, steps or STEPS, seed), folder)
 
     def provenance(self) -> dict[str, Any]:

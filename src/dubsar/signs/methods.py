@@ -95,7 +95,11 @@ def encode(task: Task, folder: Path) -> Codes:
     )
     # The rate is constant, so more steps continue a training rather than make another.
     checkpoint = checkpoint_in(
-        folder, task.method, replace(task.recipe, vectors="image"), task.seed, data.digest()
+        folder,
+        task.method,
+        replace(task.recipe, vectors="image", encoding_scale=1),
+        task.seed,
+        data.digest(),
     )
     codes: Codes = import_module(f"dubsar.signs.networks.{network}").learn(task, checkpoint)
     return codes

@@ -37,6 +37,8 @@ class SignRecipe:
     """The most, in degrees, like ``shear``."""
     shear: float = 25.0
     smallest_scale: float = 0.4
+    encoding_scale: float = 0.7
+    """The size at which a trained encoder is shown each image. It has seldom seen one at 1."""
 
     @classmethod
     def from_text(cls, settings: Iterable[str]) -> "SignRecipe":
@@ -70,6 +72,7 @@ class SignRecipe:
             "rotation": (0, 180),
             "shear": (0, 60),
             "smallest_scale": (0.1, 1),
+            "encoding_scale": (0.1, 1),
         }
         for name, (low, high) in ranges.items():
             if not low <= (value := getattr(self, name)) <= high:

@@ -14,6 +14,10 @@ def _warp(pictures: Grey, linear: Floats, shift: Floats) -> Grey:
     return np.stack([cv2.warpAffine(p, m, p.shape) for p, m in zip(pictures, maps, strict=True)])
 
 
+def scaled(pictures: Grey, scale: float) -> Grey:
+    return _warp(pictures, np.tile(scale * np.eye(2), (len(pictures), 1, 1)), np.zeros(2))
+
+
 def distort(pictures: Grey, recipe: SignRecipe, rng: Generator) -> Grey:
     """Turn, shear and shrink each picture about its centre."""
     turn, shear = np.radians([[recipe.rotation], [recipe.shear]]) * rng.uniform(

@@ -14,7 +14,7 @@ from dubsar.signs.methods import Codes, Task
 from dubsar.signs.neighbours import group_means
 from dubsar.signs.networks.autoencoder import CODE, Autoencoder
 from dubsar.signs.networks.context_models import Context, Lstm, Neighbor, Transformer
-from dubsar.signs.networks.distortion import distort
+from dubsar.signs.networks.distortion import distort, scaled
 from dubsar.signs.networks.pictures import Standardise, encode_all, find_centroids
 from dubsar.signs.recipe import SignRecipe
 from dubsar.training.checkpoints import Losses
@@ -100,8 +100,8 @@ class Trainer:
         with seeded(task.seed):
             return cls(task, Variational(task.method, task.pictures, task.recipe, spectral))
 
-    def codes(self) -> Tensor:
-        return encode_all(self.network, self.network.means, self.task.pictures)
+    def codes(self, scale: float) -> Tensor:
+        return encode_all(self.network, self.network.means, scaled(self.task.pictures, scale))
 
     def batches(self, steps: range) -> Iterator[tuple[Tensor, ...]]:
         task, network, recipe = self.task, self.network, self.task.recipe
@@ -110,7 +110,8 @@ class Trainer:
             steps, task.passages.windows(steps, SEQUENCE, task.seed), strict=True
         ):
             if step % recipe.refresh == 0:
-                network.centroids = find_centroids(self.codes(), recipe.centroids, task.seed + step)
+                typical = self.codes((1 + recipe.smallest_scale) / 2)
+                network.centroids = find_centroids(typical, recipe.centroids, task.seed + step)
             rng, clean = np.random.default_rng([task.seed, step, 2]), task.pictures[images]
             parts = distort(clean, recipe, rng), clean, sequence, rng.random(SEQUENCE) < rate
             yield tuple(map(torch.from_numpy, parts))
@@ -159,7 +160,7 @@ class Trainer:
 
 def learn(task: Task, checkpoint: Path | None) -> Codes:
     trainer = Trainer.start(task)
-    losses, codes = trainer.train(checkpoint), trainer.codes()
+    losses, codes = trainer.train(checkpoint), trainer.codes(task.recipe.encoding_scale)
     return Codes(
         trainer.contextual(codes) if task.recipe.vectors == "contextual" else codes.cpu().numpy(),
         sum(weights.numel() for weights in trainer.network.parameters()),
