@@ -1,0 +1,93 @@
+"""Every figure in docs/dating-networks-benchmarks.md. Stopped, it goes on where it was.
+
+python benchmarks/dating_networks.py --data CORPORA -o DIR [--only text images camera]
+"""
+
+import argparse
+import logging
+import os
+from pathlib import Path
+
+from planted_camera import write_catalogues
+
+from dubsar.api.study import Study, run_study
+from dubsar.cli.common import print_table
+from dubsar.dating.recipe import Recipe
+from dubsar.dating.study import TESTS
+
+# Far shorter than the paper's budgets, and so at higher learning rates.
+TEXT = Recipe(steps=150, learning_rate=3e-3)
+IMAGES = Recipe(epochs=5, resolution=64, learning_rate=1e-4)
+
+
+def show(study: Study) -> None:
+    for name, table in study.tables.items():
+        rows = [
+            (
+                " ".join(str(row[k]) for k in ("features", "method", "objective", "lines")),
+                int(row["artifacts"]),
+                *(
+                    f"{100 * row[f'{t}_macro_f1']:.1f} / {100 * row[f'{t}_accuracy']:.1f}"
+                    for t in TESTS
+                ),
+                f"{100 * row['test1_macro_f1_low']:.0f}-{100 * row['test1_macro_f1_high']:.0f}",
+                *(row["test1_dated"], row["test1_dated_wrong"]),
+                *(f"{row[f'{stage}_seconds']:.0f}" for stage in ("training", "testing")),
+            )
+            for row in table.to_dict("records")
+        ]
+        print_table((name, "n", *TESTS, "interval", "dated", "wrongly", "train s", "test s"), rows)
+        print()
+
+
+def letters(data: Path, output: Path, name: str, tables: str, default: bool) -> Study:
+    if not (output / "letters" / "clean.csv").exists():
+        write_catalogues(data, output / "letters")
+    catalogue = output / "letters" / f"{name}.csv"
+    return run_study(
+        catalogue, output / name, tables=tables, features=["raw"], recipe=IMAGES, default=default
+    )
+
+
+def text(data: Path, output: Path, default: bool) -> None:
+    show(
+        run_study(
+            data / "tablets",
+            output / "text",
+            recipe=TEXT,
+            sample=10_000,
+            test_sample=500,
+            default=default,
+        )
+    )
+
+
+def images(data: Path, output: Path, default: bool) -> None:
+    show(letters(data, output, "clean", "23456", default))
+
+
+def camera(data: Path, output: Path, default: bool) -> None:
+    """Table 4 has ERM, the adversary and the default."""
+    scores = {}
+    for name in ("clean", "planted"):
+        show(study := letters(data, output, name, "4", default))
+        for row in study.cells.itertuples():
+            scores[row.objective or row.method, name] = row.test1_macro_f1
+    loss = scores["erm", "clean"] - scores["erm", "planted"]
+    for method in sorted({method for method, _ in scores} - {"erm"}):
+        regained = scores[method, "planted"] - scores["erm", "planted"]
+        print(f"ERM loses {loss:.3f}, of which {method} recovers {regained / loss:.0%}.")
+
+
+if __name__ == "__main__":
+    sections = {section.__name__: section for section in (text, camera, images)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=os.environ.get("DUBSAR_CORPORA"))
+    parser.add_argument("-o", "--output", type=Path, required=True)
+    parser.add_argument("--only", nargs="+", choices=sections, default=list(sections))
+    parser.add_argument("--no-default", action="store_true", help="only the paper's methods")
+    options = parser.parse_args()
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("dubsar").setLevel(logging.INFO)
+    for name in options.only:
+        sections[name](options.data, options.output, not options.no_default)

@@ -1,0 +1,162 @@
+"""The fine-tuned ResNets of Chen et al. (2024), on whole photographs or on cutouts."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar, Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from dubsar.core.arrays import Bools
+from dubsar.core.errors import InputError
+from dubsar.cuneiform.periods import Period
+from dubsar.dating.calibration import LEAST_PROBABILITY, NEVER, mass_before, softmax
+from dubsar.dating.examples import Examples, Labelled
+from dubsar.dating.families import find_families
+from dubsar.dating.methods import PHOTOGRAPH
+from dubsar.dating.networks.backbones import Backbone, load_backbone, untrained_backbone
+from dubsar.dating.networks.selection import hold_out
+from dubsar.dating.networks.squares import Squares
+from dubsar.dating.networks.trainer import Classifier, Defaults, Learnt, check_objective, learn
+from dubsar.dating.recipe import Recipe
+from dubsar.dating.verdicts import (
+    DATED,
+    NO_EVIDENCE,
+    THIN,
+    UNCERTAIN,
+    UNFAMILIAR,
+    Verdicts,
+    name_evidence,
+)
+from dubsar.training.loop import seeded
+
+_DEFAULTS, _RESOLUTION = Defaults(30, 16, 3e-5, 0), 224
+_FAILURES_NAMED = 5
+
+
+class ImageEncoder(nn.Module):
+    """A backbone whose batch normalisation keeps its pretrained statistics.
+
+    A batch of two collections would otherwise tell each image who its neighbours are.
+    """
+
+    def __init__(self, backbone: Backbone) -> None:
+        super().__init__()
+        self.backbone = backbone.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def train(self, mode: bool = True) -> Self:
+        return super().train(False)
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        features: Tensor = self.backbone(pixels)
+        return features
+
+
+def _classifier(backbone: Backbone, periods: int) -> Classifier:
+    return Classifier(ImageEncoder(backbone), backbone.width, periods)
+
+
+@dataclass(frozen=True)
+class ResNet50:
+    """The model holds all its weights, so that using it needs no download."""
+
+    EVIDENCE: ClassVar[tuple[str, ...]] = (PHOTOGRAPH,)
+    WEIGHTS: ClassVar[str] = "microsoft/resnet-50"
+    LAYERS: ClassVar[int] = 50
+
+    periods: tuple[Period, ...]
+    architecture: str
+    view: str
+    resolution: int
+    learnt: Learnt
+
+    @classmethod
+    def fit(
+        cls, data: Labelled, evidence: tuple[str, ...], seed: int, recipe: Recipe
+    ) -> tuple[Self, list[str]]:
+        check_objective(recipe)
+        view, resolution = recipe.view or "cutout", recipe.resolution or _RESOLUTION
+        backbone = load_backbone(recipe.weights or cls.WEIGHTS)
+        if backbone.kind != "resnet":
+            raise InputError(f"{recipe.weights} is not a ResNet. It suits the default method.")
+        parts = hold_out(data, find_families(data.examples), seed)
+        squares = Squares.of(data.examples.artifacts, view, resolution)
+        learnt, remarks = learn(
+            lambda: _classifier(backbone, len(data.periods)),
+            *(squares, data, parts, recipe, _DEFAULTS, seed),
+        )
+        config = backbone.model.config
+        layers = 2 + sum(config.depths) * (3 if config.layer_type == "bottleneck" else 2)
+        if layers != cls.LAYERS:
+            remarks.append(f"These weights are a ResNet of {layers} layers, not {cls.LAYERS}.")
+        if squares.failures:
+            named = [f"{path.name} ({why})" for _, path, why in squares.failures[:_FAILURES_NAMED]]
+            more = "; and more" if len(squares.failures) > len(named) else ""
+            remarks.append(
+                f"{len(squares.failures):,} photograph(s) left out: {'; '.join(named)}{more}."
+            )
+        return cls(data.periods, backbone.architecture, view, resolution, learnt), remarks
+
+    @property
+    def parameters(self) -> int:
+        return self.learnt.parameters
+
+    @cached_property
+    def _network(self) -> Classifier:
+        with seeded(0):
+            return self.learnt.into(
+                _classifier(untrained_backbone(self.architecture), len(self.periods))
+            )
+
+    def predict(self, examples: Examples) -> Verdicts:
+        squares, trust = (
+            Squares.of(examples.artifacts, self.view, self.resolution),
+            self.learnt.trust,
+        )
+        found = self._network.read(squares, np.ones(len(examples), bool))
+        logits, familiarity, strange = trust.judge(found)
+        probabilities, best = softmax(logits), logits.argmax(axis=1)
+        top, names = (
+            probabilities.max(axis=1),
+            np.array([p.name for p in self.periods], object)[best],
+        )
+        unread = np.full(len(examples), "no photograph", object)
+        for owner, _, why in squares.failures:
+            unread[owner] = why
+        rules = [
+            (~found.known, NO_EVIDENCE, unread),
+            (strange, UNFAMILIAR, "unlike the photographs that the model learnt from"),
+            (
+                ~trust.attested[best],
+                UNCERTAIN,
+                names + f" was learnt from fewer than {THIN} artifacts",
+            ),
+            (top < LEAST_PROBABILITY, UNCERTAIN, "more than one period fits"),
+            (
+                ~self.datable()[best],
+                UNCERTAIN,
+                names + " was not shown reliable on unseen collections",
+            ),
+            (familiarity < -1, UNCERTAIN, "an unusual look for the " + names + " of training"),
+            (top < trust.thresholds[best], UNCERTAIN, "the photographs are not decisive"),
+        ]
+        applies = [rule[0] for rule in rules]
+        status = np.select(applies, [np.array(rule[1], object) for rule in rules], DATED)
+        reason = np.select(applies, [np.array(rule[2], object) for rule in rules], "")
+        plausible = mass_before(probabilities) < trust.plausible_mass
+        probabilities[status == UNFAMILIAR] *= 0.5  # by the default method's convention
+        evidence = name_evidence({PHOTOGRAPH: found.known}, len(examples))
+        return Verdicts(probabilities, plausible, status, reason, evidence).tidied()
+
+    def decisive(self, examples: Examples, verdicts: Verdicts) -> list[list[str]]:
+        return [[] for _ in range(len(examples))]
+
+    def datable(self) -> Bools:
+        return self.learnt.trust.thresholds < NEVER
+
+
+@dataclass(frozen=True)
+class ResNet101(ResNet50):
+    WEIGHTS: ClassVar[str] = "microsoft/resnet-101"
+    LAYERS: ClassVar[int] = 101
