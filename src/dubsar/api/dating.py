@@ -15,6 +15,7 @@ from dubsar.api.dating_io import (
     open_model,
     read_dated,
     resumable,
+    screen,
     warn,
     write_matches,
     writing_run,
@@ -22,7 +23,7 @@ from dubsar.api.dating_io import (
 from dubsar.core.errors import InputError, Skipped
 from dubsar.core.files import PathLike
 from dubsar.core.progress import log
-from dubsar.core.runs import check_output, check_strict, staged, write_skipped
+from dubsar.core.runs import check_output, check_strict, describe_skipped, staged, write_skipped
 from dubsar.core.tables import write_csv
 from dubsar.cuneiform.inputs import read_corpus, without_cycle_collection
 from dubsar.cuneiform.periods import CHRONOLOGY
@@ -30,14 +31,20 @@ from dubsar.dating.adjustment import adjust
 from dubsar.dating.answers import answer, verdict_table
 from dubsar.dating.default import Default
 from dubsar.dating.examples import Examples
-from dubsar.dating.methods import NETWORKS, VALID, check_recipe
-from dubsar.dating.model import DatingModel, check_evidence, model_folder, train, usable
+from dubsar.dating.methods import NETWORKS, PHOTOGRAPH, VALID, check_recipe
+from dubsar.dating.model import DatingModel, check_evidence, learnable, model_folder, train
 from dubsar.dating.recipe import Recipe
+from dubsar.dating.record import write_artifacts
 from dubsar.dating.scoring import Scores, score
 from dubsar.dating.verdicts import STATUSES
 from dubsar.reports import dating as report
 
 _FEWEST_TO_CALIBRATE = 10
+_HOW_TO_TRAIN = """The {} model does not read photographs. To date them, train a model on some that are dated:
+  dubsar date train PHOTOS --catalogue DATES.csv -o MODEL
+  dubsar date predict PHOTOS --model MODEL -o RUN
+If none is dated yet, this picks the ones most worth dating by hand:
+  dubsar date group PHOTOS -o GROUPS"""
 
 
 @dataclass(frozen=True)
@@ -84,21 +91,40 @@ def predict_dates(
     output: PathLike | None = None,
     *,
     model: PathLike | None = None,
+    weights: PathLike | None = None,
     catalogue: PathLike | None = None,
     force: bool = False,
     strict: bool = False,
 ) -> Dates:
-    """Date texts, with the built-in model unless ``model`` names another's folder.
+    """Date texts or photographs, with the built-in model unless ``model`` names another's folder.
 
     ``catalogue`` adds provenience, genre and size as evidence; its periods are never looked at.
-    With ``output``, write ``dates.csv``, ``probabilities.csv`` and ``report.html`` there.
+    ``weights`` is the folder of a photograph model's backbone, if it is not where it was.
+    With ``output``, write ``dates.csv``, ``probabilities.csv``, ``artifacts.jsonl`` and
+    ``report.html`` there.
     """
     if output is not None:
         check_output(Path(output), force)
-    loaded, identity = open_model(model)
+    loaded, identity = open_model(model, weights)
     corpus = read_corpus(inputs, catalogue)
-    check_strict(corpus.skipped, strict)
-    dates = Dates(*answer(loaded, Examples.of(corpus.artifacts)), corpus.skipped)
+    artifacts, unusable = screen(corpus.artifacts, loaded.evidence, loaded.recipe)
+    skipped = corpus.skipped + unusable
+    check_strict(skipped, strict)
+    # What was known only by a photograph that shows no tablet is no artifact.
+    pairs = zip(artifacts, corpus.artifacts, strict=True)
+    artifacts = [
+        a for a, was in pairs if a.text or a.photographs or a.entry.id or not was.photographs
+    ]
+    if not artifacts:
+        raise InputError(f"There is no photograph of a tablet here.{describe_skipped(skipped)}")
+    examples = Examples.of(artifacts)
+    dates = Dates(*answer(loaded, examples), skipped)
+    sees = PHOTOGRAPH in loaded.evidence
+    if not sees and (unseen := (examples.photographed & (examples.signs == 0))).any():
+        advice = _HOW_TO_TRAIN.format(identity["name"])
+        if not examples.signs.any() and not dates.table["period"].any():
+            raise InputError(advice)
+        log.warning(f"{unseen.sum():,} artifact(s) have a photograph and no legible text. {advice}")
     if output is not None:
         fields = {
             "method": loaded.method_name,
@@ -110,17 +136,20 @@ def predict_dates(
             "statuses": dates.statuses,
         }
         with writing_run(
-            Path(output), "dating run", fields, corpus.files, corpus.skipped, corpus.matches
+            Path(output), "dating run", fields, corpus.files, skipped, corpus.matches
         ) as folder:
             write_csv(dates.table, folder / "dates.csv")
             write_csv(dates.probabilities.reset_index(), folder / "probabilities.csv")
+            whole = loaded.recipe.get("view") == "raw" if sees else None
+            write_artifacts(folder / "artifacts.jsonl", artifacts, whole)
             report.write_dates(
                 folder / "report.html",
+                examples,
                 dates.table,
                 dates.probabilities,
                 loaded,
                 identity["name"],
-                len(corpus.skipped),
+                len(skipped),
             )
     return dates
 
@@ -139,7 +168,7 @@ def train_dating_model(
     force: bool = False,
     strict: bool = False,
 ) -> Trained:
-    """Learn from dated texts, calibrate on held-out collections, and save the model.
+    """Learn from dated texts or photographs, calibrate on held-out collections, and save the model.
 
     ``method`` is ``default``, ``naive-bayes``, ``majority``, ``random``, ``char-lstm``,
     ``resnet-50`` or ``resnet-101``. ``evidence`` narrows what it looks at, and ``recipe`` says how
@@ -152,16 +181,17 @@ def train_dating_model(
     parts = np.array([artifact.entry.split.lower() for artifact in texts.data.examples.artifacts])
     data, in_train = texts.data, np.isin(parts, ["train", "training"])
     if in_train.any():
-        log.info(f"Training on the {in_train.sum():,} texts of the split's train part.")
+        log.info(f"Training on the {in_train.sum():,} artifacts of the split's train part.")
         selects = np.isin(parts, VALID) & (method in NETWORKS)
         data = data.take(np.flatnonzero(in_train | selects))
     elif split is not None:
         raise InputError(f"{split} puts none of these texts in `train`. Folds are for `evaluate`.")
-    data, illegible = usable(data, chosen)
-    texts = replace(texts, skipped=texts.skipped + illegible)
+    chosen, left_out = learnable(data, chosen)
+    texts = replace(texts, data=data).usable_with(chosen, recipe.given)
     check_strict(texts.skipped, strict)
     with resumable(recipe, output) as recipe:
-        model = train(data, method, chosen, seed, recipe)
+        model = train(texts.data, method, chosen, seed, recipe)
+        model = replace(model, remarks=(*left_out, *model.remarks))
         _save(model, Path(output), texts, {})
     return Trained(model, texts.skipped)
 
@@ -172,6 +202,7 @@ def calibrate_dating_model(
     *,
     catalogue: PathLike | None = None,
     model: PathLike | None = None,
+    weights: PathLike | None = None,
     force: bool = False,
     strict: bool = False,
 ) -> Calibrated:
@@ -182,18 +213,18 @@ def calibrate_dating_model(
     from scipy.stats import binomtest
 
     check_output(Path(output), force)
-    base, identity = open_model(model)
+    base, identity = open_model(model, weights)
     if not isinstance(base.method, Default):
-        raise InputError(f"A {base.method_name} baseline cannot be calibrated.")
+        raise InputError(f"A {base.method_name} model cannot be calibrated, only a default one.")
     if model_folder(None if model is None else Path(model)).resolve() == Path(output).resolve():
         raise InputError("The calibrated model would replace its original. Choose another folder.")
     texts = read_dated(inputs, catalogue, None).unseen_by(base)
-    sample, illegible = usable(texts.data, base.evidence)
-    texts = replace(texts, skipped=texts.skipped + illegible)
+    texts = texts.usable_with(base.evidence, base.recipe)
+    sample = texts.data
     check_strict(texts.skipped, strict)
     if len(sample) < _FEWEST_TO_CALIBRATE:
         raise InputError(
-            f"Only {len(sample)} of the texts are dated, legible and new to the model. "
+            f"Only {len(sample)} of these are dated, usable and new to the model. "
             f"Calibrating needs at least {_FEWEST_TO_CALIBRATE}, and about 50 is better."
         )
     method, verdicts = adjust(base.method, sample)
@@ -205,13 +236,13 @@ def calibrate_dating_model(
     wrong = round((1 - after.accuracy) * len(sample))
     low, high = map(float, binomtest(wrong, len(sample)).proportion_ci())
     remarks = [
-        f"Adjusted to {len(sample)} texts of one collection, and meant for that collection only. "
+        f"Adjusted to {len(sample)} artifacts of one collection, and meant for that collection only. "
         f"Expect {wrong / len(sample):.0%} of best guesses there to be wrong "
         f"(95% interval {low:.0%} to {high:.0%})."
     ]
     if after.accuracy < before.accuracy:
         remarks.append(
-            "Adjusting made the best guesses on these texts worse. Date more of them, or keep the "
+            "Adjusting made the best guesses on these worse. Date more of them, or keep the "
             "original model."
         )
     known = {period.name.casefold() for period in base.periods}
@@ -223,7 +254,7 @@ def calibrate_dating_model(
     # Her texts are now part of the model, and can no longer test it.
     training = replace(
         base.training,
-        fingerprints=np.concatenate([base.training.fingerprints, sample.examples.fingerprints]),
+        fingerprints=np.concatenate([base.training.fingerprints, sample.examples.all_prints]),
     )
     adjusted = replace(base, method=method, training=training, remarks=(*base.remarks, *remarks))
     estimate = {"error": wrong / len(sample), "error_range": [low, high], "scores": asdict(after)}

@@ -30,7 +30,7 @@ from dubsar.dating.evaluation import Trial, cross_validate, try_model
 from dubsar.dating.examples import label
 from dubsar.dating.families import find_families
 from dubsar.dating.methods import check_recipe
-from dubsar.dating.model import check_evidence
+from dubsar.dating.model import check_evidence, learnable
 from dubsar.dating.recipe import Recipe, flag
 from dubsar.dating.scoring import Scores
 from dubsar.reports import dating_checks as report
@@ -176,10 +176,9 @@ def evaluate_dates(
         raise InputError("--folds trains its own models. Give --method, not --model.")
     if not folds and (method is not None or evidence is not None):
         raise InputError("--method and --evidence go with --folds. A trained model has its own.")
-    if not folds and recipe is not None and recipe.given:
-        raise InputError(
-            f"{flag(next(iter(recipe.given)))} goes with --folds. A trained model has its own."
-        )
+    recipe = recipe or Recipe()
+    if not folds and (refused := [name for name in recipe.given if name != "weights"]):
+        raise InputError(f"{flag(refused[0])} goes with --folds. A trained model has its own.")
     paths = existing_paths(inputs)
     settings: dict[str, Any] = {"folds": folds}
     if len(paths) == 1 and (paths[0] / "dates.csv").is_file():
@@ -191,18 +190,20 @@ def evaluate_dates(
         method = method or "default"
         recipe = check_recipe(method, recipe)
         settings |= recipe.given
-        settings["evidence"] = chosen = check_evidence(method, evidence)
-        texts = read_dated(paths, catalogue, split)
+        chosen, texts = check_evidence(method, evidence), read_dated(paths, catalogue, split)
+        chosen, left_out = learnable(texts.data, chosen)
+        warn(left_out)
+        settings["evidence"], texts = chosen, texts.screened(chosen, recipe.given)
         check_strict(texts.skipped, strict)
         with resumable(recipe, output) as recipe:
             trial = cross_validate(texts.data, method, chosen, seed, recipe)
     else:
-        loaded, settings["model"] = open_model(model)
+        loaded, settings["model"] = open_model(model, recipe.weights)
         method, texts = loaded.method_name, read_dated(paths, catalogue, split)
         parts = np.array([a.entry.split.lower() for a in texts.data.examples.artifacts])
         if (tested := ~np.isin(parts, ["train", "training"])).any():
             texts = replace(texts, data=texts.data.take(np.flatnonzero(tested)))
-        texts = texts.unseen_by(loaded)
+        texts = texts.unseen_by(loaded).screened(loaded.evidence, loaded.recipe)
         check_strict(texts.skipped, strict)
         trial = try_model(loaded, texts.data)
 
@@ -231,17 +232,17 @@ def _evaluation(trial: Trial, folds: bool, seed: int, skipped: list[Skipped]) ->
     remarks = ["The scores are those of test1, the unseen collections."] if "test1" in rows else []
     if len(scores.per_period) == 1:
         remarks.append(
-            "All the tested texts are of one period, so how well periods are told apart cannot "
+            "All the tested artifacts are of one period, so how well periods are told apart cannot "
             "be measured, and macro-F1 is that period's alone."
         )
     if not scores.intervals:
         remarks.append(
-            "The tested texts are not from two or more named collections, so how far the scores "
+            "The tested artifacts are not from two or more named collections, so how far the scores "
             "vary between collections cannot be measured, and there are no intervals."
         )
     known = {period.name.casefold() for period in trial.known}
     if lacking := [p.name for p in truth.periods if p.name.casefold() not in known]:
-        remarks.append(f"The model does not know {', '.join(lacking)}; those texts count as wrong.")
+        remarks.append(f"The model does not know {', '.join(lacking)}; those count as wrong.")
     answers = trial.answers.assign(
         true_period=truth.names,
         collection=["; ".join(own) for own in truth.collections],
@@ -278,8 +279,8 @@ def _read_run(run: Path, catalogue: PathLike | None) -> tuple[DatedTexts, Trial,
         raise InputError(f"No text of {run} has a known period. Give them with --catalogue FILE.")
     texts = DatedTexts(data, skipped, [path, *files]).without(
         (table.loc[[a.id for a in data.examples.artifacts], "in_training"] == "yes").tolist(),
-        "the model was trained on this text",
-        "The model was trained on all of these texts, so they cannot measure its error.",
+        "the model was trained on this artifact",
+        "The model was trained on all of these, so they cannot measure its error.",
     )
     answers = table.loc[[a.id for a in texts.data.examples.artifacts]].reset_index(drop=True)
     known = [period for name in manifest["periods"] for period in parse_period(name).periods]

@@ -1,7 +1,7 @@
 """What the dating commands share: reading dated texts, and writing a run."""
 
 import shutil
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -14,11 +14,13 @@ from dubsar.core.files import PathLike, existing_paths
 from dubsar.core.progress import log
 from dubsar.core.runs import describe_skipped, file_hash, staged, write_manifest, write_skipped
 from dubsar.core.tables import write_csv
-from dubsar.cuneiform.inputs import read_corpus
+from dubsar.cuneiform.faces.survey import survey_all
+from dubsar.cuneiform.inputs import Artifact, read_corpus
 from dubsar.cuneiform.matching import UNMATCHED, Match, match_table
 from dubsar.cuneiform.periods import PERIODS
-from dubsar.dating.examples import Labelled, label
-from dubsar.dating.model import BUILT_IN, DatingModel, load_model, model_folder
+from dubsar.dating.examples import Examples, Labelled, label
+from dubsar.dating.methods import PHOTOGRAPH
+from dubsar.dating.model import BUILT_IN, DatingModel, load_model, model_folder, usable
 from dubsar.dating.recipe import Recipe
 
 Inputs = PathLike | Iterable[PathLike]
@@ -46,14 +48,51 @@ class DatedTexts:
         kept = self.data.take(np.flatnonzero(np.logical_not(dropped)))
         return replace(self, data=kept, skipped=self.skipped + skipped)
 
+    def screened(self, evidence: Collection[str], options: Mapping[str, Any]) -> "DatedTexts":
+        """Without the photographs that show no tablet, if photographs are evidence."""
+        artifacts, skipped = screen(self.data.examples.artifacts, evidence, options)
+        examples = Examples(artifacts, self.data.examples.encoded)
+        data = replace(self.data, examples=examples) if skipped else self.data
+        return replace(self, data=data, skipped=self.skipped + skipped)
+
+    def usable_with(self, evidence: tuple[str, ...], options: Mapping[str, Any]) -> "DatedTexts":
+        """Only what can be learnt from with this evidence."""
+        screened = self.screened(evidence, options)
+        data, lacking = usable(screened.data, evidence)
+        return replace(screened, data=data, skipped=screened.skipped + lacking)
+
     def unseen_by(self, model: DatingModel) -> "DatedTexts":
         """Without the model's own training texts, which would flatter it."""
         return self.without(
             model.training.includes(self.data.examples).tolist(),
-            "the model was trained on this text",
-            "The model was trained on all of these texts, so they cannot measure its error. "
-            "Use other texts, or hold some out with `dubsar date split`.",
+            "the model was trained on this artifact",
+            "The model was trained on all of these, so they cannot measure its error. "
+            "Use others, or hold some out with `dubsar date split`.",
         )
+
+
+def screen(
+    artifacts: list[Artifact], evidence: Collection[str], options: Mapping[str, Any]
+) -> tuple[list[Artifact], list[Skipped]]:
+    """The artifacts less their unusable photographs, which are listed. ``options`` are a recipe's."""
+    if PHOTOGRAPH not in evidence:
+        return artifacts, []
+    photographs = [each for artifact in artifacts for each in artifact.photographs]
+    skipped, unusable = [], set()
+    for each, found in zip(
+        photographs, survey_all(photographs, options.get("view") == "raw"), strict=True
+    ):
+        if isinstance(found, str):
+            unusable.add(each)
+            skipped.append(Skipped(str(each.path), "photograph", found))
+        elif found.refusal:
+            skipped.append(Skipped(str(each.path), "box", found.refusal))
+    if unusable:
+        artifacts = [
+            replace(a, photographs=tuple(p for p in a.photographs if p not in unusable))
+            for a in artifacts
+        ]
+    return artifacts, skipped
 
 
 def read_dated(inputs: Inputs, catalogue: PathLike | None, split: PathLike | None) -> DatedTexts:
@@ -66,8 +105,8 @@ def read_dated(inputs: Inputs, catalogue: PathLike | None, split: PathLike | Non
     skipped = corpus.skipped + unlabelled
     if not len(data):
         raise InputError(
-            "No text has a period. Give a catalogue with `id` and `period` columns "
-            f"(--catalogue FILE), whose IDs are those of the texts.{describe_skipped(skipped)}"
+            "No artifact has a period. Give a catalogue with `id` and `period` columns "
+            f"(--catalogue FILE), whose IDs are those of the texts or photographs.{describe_skipped(skipped)}"
         )
     own = [period.name for period in data.periods if period.name not in PERIODS]
     if own and len(own) < len(data.periods):
@@ -75,10 +114,14 @@ def read_dated(inputs: Inputs, catalogue: PathLike | None, split: PathLike | Non
     return DatedTexts(data, skipped, corpus.files, corpus.matches)
 
 
-def open_model(model: PathLike | None) -> tuple[DatingModel, dict[str, str]]:
+def open_model(
+    model: PathLike | None, weights: PathLike | None = None
+) -> tuple[DatingModel, dict[str, str]]:
     """The model, and its name and hash for a manifest."""
     given = None if model is None else Path(model)
     loaded, folder = load_model(given), model_folder(given)
+    if weights is not None:
+        loaded = loaded.with_weights(str(weights))
     name = "built-in" if folder == BUILT_IN else str(folder)
     return loaded, {"name": name, "sha256": file_hash(folder / "arrays.npz")}
 

@@ -19,12 +19,13 @@ from dubsar.cli.common import (
     print_table,
 )
 from dubsar.cli.recipe import METHODS, with_recipe
+from dubsar.cli.study import study
 
 if TYPE_CHECKING:
     from dubsar.dating.recipe import Recipe
     from dubsar.dating.scoring import Scores
 
-app = group("Date texts by period, and train and test the models that do it.")
+app = group("Date texts and photographs by period, and train and test the models that do it.")
 
 Catalogue = Annotated[
     Path | None,
@@ -35,6 +36,9 @@ Catalogue = Annotated[
     ),
 ]
 Model = Annotated[Path | None, typer.Option(help="A model's folder. By default, the built-in one.")]
+Weights = Annotated[
+    Path | None, typer.Option(help="The folder of a photograph model's backbone, if it has moved.")
+]
 SplitFile = Annotated[Path | None, typer.Option("--split", help="What `date split` wrote.")]
 MaybeOutput = Annotated[
     Path | None, typer.Option("--output", "-o", help="A folder for the report and tables.")
@@ -42,8 +46,8 @@ MaybeOutput = Annotated[
 Evidence = Annotated[
     str | None,
     typer.Option(
-        help="What the method may use, with commas between. default: text, rulers, provenience, "
-        "genre, size. naive-bayes: provenience, genre, collection, size. Left out, all of them."
+        help="What the method may use, with commas between. default: text, rulers, photograph, "
+        "provenience, genre, size. naive-bayes: provenience, genre, collection, size. Left out, all of them."
     ),
 ]
 
@@ -59,16 +63,23 @@ def predict(
     inputs: Inputs,
     output: Output,
     model: Model = None,
+    weights: Weights = None,
     catalogue: Catalogue = None,
     force: Force = False,
     strict: Strict = False,
     as_json: Json = False,
 ) -> None:
-    """Date transliterations: a period, a probability and a status for each, with the reasons."""
+    """Date texts or photographs: a period, a probability and a status for each, with the reasons."""
     from dubsar.api.dating import predict_dates
 
     dates = predict_dates(
-        inputs, output, model=model, catalogue=catalogue, force=force, strict=strict
+        inputs,
+        output,
+        model=model,
+        weights=weights,
+        catalogue=catalogue,
+        force=force,
+        strict=strict,
     )
     table = dates.table[["id", "period", "probability", "plausible", "status"]]
     if as_json:
@@ -97,7 +108,7 @@ def train(
     as_json: Json = False,
     recipe: "Recipe | None" = None,
 ) -> None:
-    """Train a model on dated texts, and calibrate it on held-out collections."""
+    """Train a model on dated texts or photographs, and calibrate it on held-out collections."""
     from dubsar.api.dating import train_dating_model
 
     model = train_dating_model(
@@ -119,7 +130,10 @@ def train(
         periods = [dict(zip(header, row, strict=True)) for row in rows]
         print_json({"method": method, "periods": periods, "remarks": model.remarks})
         return
-    print_table(header, [(*row[:3], "yes" if row[3] else "no") for row in rows])
+    print_table(
+        ("period", "artifacts", *header[2:]),
+        [(*row[:3], "yes" if row[3] else "no") for row in rows],
+    )
     print(f"Use it with: dubsar date predict INPUT --model {output} -o RUN")
 
 
@@ -129,15 +143,22 @@ def calibrate(
     output: Output,
     catalogue: Catalogue = None,
     model: Model = None,
+    weights: Weights = None,
     force: Force = False,
     strict: Strict = False,
     as_json: Json = False,
 ) -> None:
-    """Adjust a model to your collection, from about 50 texts that you have dated."""
+    """Adjust a model to your collection, from about 50 artifacts that you have dated."""
     from dubsar.api.dating import calibrate_dating_model
 
     result = calibrate_dating_model(
-        inputs, output, catalogue=catalogue, model=model, force=force, strict=strict
+        inputs,
+        output,
+        catalogue=catalogue,
+        model=model,
+        weights=weights,
+        force=force,
+        strict=strict,
     )
     if as_json:
         scores = {"before": asdict(result.before), "after": asdict(result.after)}
@@ -278,3 +299,6 @@ def audit(
         print(f"  {row.id}: {row.catalogue_period} in the catalogue, perhaps {row.suggested}")
     if output is not None:
         print(f"See {output / 'report.html'}")
+
+
+app.command()(study)

@@ -1,19 +1,22 @@
 """A model's verdicts as the table that the user gets, with the reasons for each."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from dubsar.core.arrays import Floats
 from dubsar.core.progress import progress
 from dubsar.cuneiform.inputs import Artifact, without_cycle_collection
 from dubsar.cuneiform.periods import Period, format_years
+from dubsar.dating.default import Default
 from dubsar.dating.encoding import own_lines
 from dubsar.dating.examples import Examples
 from dubsar.dating.formulae import Mention
 from dubsar.dating.model import DatingModel
 from dubsar.dating.status import may_be_copy
-from dubsar.dating.verdicts import NO_EVIDENCE, Verdicts
+from dubsar.dating.verdicts import NO_EVIDENCE, STATUSES, Verdicts
 
 SEPARATOR = " | "
 """Between the items of a cell. ATF compounds hold bare bars, so these have spaces round them."""
@@ -33,8 +36,7 @@ def verdict_table(
     sets = [tuple(order[keep].tolist()) for order, keep in zip(ranked, kept, strict=True)]
     names = {s: "|".join(periods[label].name for label in s) for s in set(sets)}
     spans = {s: _span([periods[label] for label in s]) for s in names}
-    # Rounded down: no finite sample earns a printed 1.0.
-    probability = np.minimum(np.floor(verdicts.probabilities[rows, best] * 1000 + 1e-9), 999) / 1000
+    probability = _printed(verdicts.probabilities[rows, best])
     return pd.DataFrame(
         {
             "id": ids,
@@ -50,6 +52,11 @@ def verdict_table(
             "evidence": verdicts.evidence,
         }
     )
+
+
+def _printed(probability: Floats) -> Floats:
+    """Rounded down: no finite sample earns a printed 1.0."""
+    return np.asarray(np.minimum(np.floor(probability * 1000 + 1e-9), 999) / 1000)
 
 
 def _span(periods: list[Period]) -> str:
@@ -77,9 +84,11 @@ def answer(model: DatingModel, examples: Examples) -> tuple[pd.DataFrame, pd.Dat
             [artifact.id for artifact in batch.artifacts], model.periods, verdicts
         )
         mentions = list(zip(batch.artifacts, batch.mentions, strict=True))
-        details = {
+        details: dict[str, Any] = {
             "readings": [SEPARATOR.join(runs) for runs in model.method.decisive(batch, verdicts)],
-            "parallels": _parallels(model, batch),
+            "parallels": _cite_training(
+                model, batch, model.training.parallels.search(batch.bag("signs"), _PARALLELS + 1)
+            ),
             "date_formulae": [_cite(a, [m for m in ms if m.kind != "ruler"]) for a, ms in mentions],
             "rulers": [_cite(a, [m for m in ms if m.kind == "ruler"]) for a, ms in mentions],
             "seal_legend": [_seal_legend(artifact) for artifact in batch.artifacts],
@@ -89,10 +98,21 @@ def answer(model: DatingModel, examples: Examples) -> tuple[pd.DataFrame, pd.Dat
             "catalogue_period": [artifact.entry.period for artifact in batch.artifacts],
             "designation": [_designation(artifact) for artifact in batch.artifacts],
         }
+        if isinstance(model.method, Default) and model.method.sight is not None:
+            alike = _cite_training(
+                model, batch, model.method.sight.look_alikes(batch, _PARALLELS + 1)
+            )
+            details["parallels"] = [
+                a or b for a, b in zip(details["parallels"], alike, strict=True)
+            ]
+            details |= {"look_alikes": alike, **_apart(model.method, batch)}
         tables.append(table.assign(**details))
         blank = (verdicts.status == NO_EVIDENCE)[:, None]
         probabilities.append(np.where(blank, np.nan, verdicts.probabilities.round(4)))
     dates = pd.concat(tables, ignore_index=True)
+    if model.sight is not None:
+        doubt = dates["status"].map(STATUSES.index) - dates["probability"].fillna(0)
+        dates["rank"] = doubt.rank(method="first").astype(int)
     names = [period.name for period in model.periods]
     return dates, pd.DataFrame(np.concatenate(probabilities), index=dates["id"], columns=names)
 
@@ -108,9 +128,20 @@ def _designation(artifact: Artifact) -> str:
     return artifact.entry.designation or (artifact.text.designation if artifact.text else "")
 
 
-def _parallels(model: DatingModel, batch: Examples) -> list[str]:
+def _apart(method: Default, batch: Examples) -> dict[str, Any]:
+    """The best guess and its probability from each kind of evidence alone."""
+    names, columns = np.array([period.name for period in method.periods], object), {}
+    for kind, probabilities in method.apart(batch).items():
+        highest = probabilities.max(axis=1)
+        columns[f"from_{kind}"] = np.where(
+            np.isnan(highest), "", names[probabilities.argmax(axis=1)]
+        )
+        columns[f"from_{kind}_probability"] = _printed(highest)
+    return columns
+
+
+def _cite_training(model: DatingModel, batch: Examples, found: list[list[int]]) -> list[str]:
     training, periods = model.training, model.periods
-    found = training.parallels.search(batch.bag("signs"), _PARALLELS + 1)
     ids, labels = training.ids.tolist(), training.labels.tolist()
     return [
         SEPARATOR.join(

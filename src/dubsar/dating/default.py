@@ -1,21 +1,30 @@
-"""The default method: the signs on the object, then the catalogue, and an honest status."""
+"""The default method: the signs or photographs, then the catalogue, and an honest status."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
 from dubsar.core.arrays import Bools, Floats, Ints
 from dubsar.cuneiform.periods import Period
-from dubsar.dating import calibration
-from dubsar.dating.calibration import NEVER, softmax
+from dubsar.dating.appearance.sight import Sight
+from dubsar.dating.calibration import (
+    COVERAGE,
+    LEAST_PROBABILITY,
+    NEVER,
+    blend_inputs,
+    mass_before,
+    softmax,
+)
 from dubsar.dating.examples import Examples, Labelled
 from dubsar.dating.facts import FactTable, categories
 from dubsar.dating.formulae import ruler_evidence
+from dubsar.dating.methods import PHOTOGRAPH
 from dubsar.dating.ngrams import strongest_words
-from dubsar.dating.novelty import KnownRuns, Novelty
+from dubsar.dating.novelty import KnownRuns
+from dubsar.dating.reading import Calibration
 from dubsar.dating.recipe import Recipe
-from dubsar.dating.status import TextFindings, decide
+from dubsar.dating.status import Pictured, TextFindings, decide
 from dubsar.dating.text import TextModel
 from dubsar.dating.verdicts import UNCERTAIN, UNFAMILIAR, Verdicts, name_evidence
 
@@ -23,29 +32,25 @@ _DECISIVE_WORDS = 5
 
 
 @dataclass(frozen=True)
-class Reader:
-    """A text model for one view of a text, with all that was learnt on held-out collections."""
+class Reader(Calibration):
+    """A text model for one view of a text, with its calibration."""
 
     text: TextModel
-    blend: Floats
-    sharpness: Floats
-    thresholds: Floats
 
-    def read(
-        self, inputs: Floats, novelty: Novelty, attested: Bools, offsets: Floats
-    ) -> TextFindings:
-        rows, logits = np.arange(len(inputs)), np.einsum("tpi,pi->tp", inputs, self.blend)
-        familiarity = novelty.score[rows, logits.argmax(axis=1)]
-        logits = calibration.sharpen(logits, familiarity, self.sharpness) + offsets
-        best = logits.argmax(axis=1)
-        # Everything is new to a thin period, so the nearest well-known one judges strangeness.
-        judge = np.where(attested | ~attested.any(), logits, -np.inf).argmax(axis=1)
-        return TextFindings(
-            logits=logits,
-            threshold=self.thresholds[best],
-            familiarity=novelty.score[rows, best],
-            unfamiliar=novelty.unfamiliar[rows, judge],
-        )
+
+@dataclass(frozen=True)
+class Findings:
+    """What the signs say of every artifact, and what photographs say of the rows ``pictured``."""
+
+    text: TextFindings
+    read: Bools
+    pictured: Ints
+    photographs: TextFindings
+
+    @classmethod
+    def of_texts(cls, text: TextFindings, read: Bools) -> "Findings":
+        none = np.zeros(0, int)
+        return cls(text, read, none, text.take(none))
 
 
 @dataclass(frozen=True)
@@ -54,14 +59,22 @@ class Default:
 
     ``mix`` is the prior over periods that the probabilities assume. ``offsets`` shift it, and
     ``allowances`` accept less familiar wording; both are zero until a user calibrates the model.
+    A model of photographs alone has no ``readers``, and one of texts alone no ``sight``.
     """
 
-    EVIDENCE: ClassVar[tuple[str, ...]] = ("text", "rulers", "provenience", "genre", "size")
+    EVIDENCE: ClassVar[tuple[str, ...]] = (
+        "text",
+        "rulers",
+        PHOTOGRAPH,
+        "provenience",
+        "genre",
+        "size",
+    )
 
     periods: tuple[Period, ...]
     attested: Bools
     readers: dict[str, Reader]
-    known: KnownRuns
+    known: KnownRuns | None
     uses_rulers: bool
     facts: dict[str, FactTable]
     fact_weights: dict[str, float]
@@ -69,33 +82,57 @@ class Default:
     mix: Floats
     offsets: Floats
     allowances: Floats
+    sight: Sight | None = None
 
     @classmethod
     def fit(
         cls, data: Labelled, evidence: tuple[str, ...], seed: int, recipe: Recipe
     ) -> tuple["Default", list[str]]:
         from dubsar.dating.fitting import fit_default
+        from dubsar.dating.fusion import fit_with_photographs
 
+        if PHOTOGRAPH in evidence:
+            return fit_with_photographs(data, evidence, seed, recipe)
         fitted = fit_default(data, evidence, seed)
         return fitted.method, fitted.remarks
+
+    @classmethod
+    def without_texts(cls, periods: tuple[Period, ...], mix: Floats, facts: list[str]) -> "Default":
+        """A method that has yet to be given its sight and its tables of facts."""
+        none, weights = np.zeros(len(periods)), dict.fromkeys(facts, 0.0)
+        return cls(periods, none > 0, {}, None, False, {}, weights, COVERAGE, mix, none, none)
 
     def predict(self, examples: Examples) -> Verdicts:
         return self.conclude(examples, self.findings(examples), self.fact_evidence(examples))
 
-    def findings(self, examples: Examples) -> TextFindings:
-        """What the signs alone say."""
-        rulers = ruler_evidence(examples.mentions, self.periods) * self.uses_rulers
-        findings = TextFindings.blank(len(examples), np.log(self.mix) + self.offsets)
-        for view, rows in self._views(examples):
-            reader = self.readers[view]
-            opinions = reader.text.opinions(examples.bag(view).take(rows))
-            novelty = self.known.measure(examples.bag("signs").take(rows))
-            inputs = calibration.blend_inputs(opinions, novelty.score, rulers[rows], self.attested)
-            findings.fill(rows, reader.read(inputs, novelty, self.attested, self.offsets))
-        allowance = self.allowances[findings.logits.argmax(axis=1)]
-        familiarity = findings.familiarity + allowance
-        unfamiliar = findings.unfamiliar & ((allowance == 0) | (familiarity < -2))
-        return replace(findings, familiarity=familiarity, unfamiliar=unfamiliar)
+    def findings(self, examples: Examples) -> Findings:
+        """What the signs alone say, and the photographs alone."""
+        text = TextFindings.blank(len(examples), np.log(self.mix) + self.offsets)
+        read = np.zeros(len(examples), bool)
+        if self.known is not None:
+            rulers = ruler_evidence(examples.mentions, self.periods) * self.uses_rulers
+            for view, rows in self._views(examples):
+                reader, read[rows] = self.readers[view], True
+                opinions = reader.text.opinions(examples.bag(view).take(rows))
+                novelty = self.known.measure(examples.bag("signs").take(rows))
+                inputs = blend_inputs(opinions, novelty.score, rulers[rows], self.attested)
+                text.fill(rows, reader.read(inputs, novelty, self.attested, self.offsets))
+        text = text.allowing(self.allowances)
+        if self.sight is None:
+            return Findings.of_texts(text, read)
+        return Findings(text, read, *self.sight.findings(examples, self.offsets))
+
+    def apart(self, examples: Examples) -> dict[str, Floats]:
+        """The probabilities from text, photograph and catalogue, each alone. NaN if it is lacking."""
+        findings, facts = self.findings(examples), self.fact_evidence(examples).values()
+        text, photograph, catalogue = np.full((3, len(examples), len(self.periods)), np.nan)
+        text[findings.read] = softmax(findings.text.logits[findings.read])
+        photograph[findings.pictured] = softmax(findings.photographs.logits)
+        if facts:
+            listed = np.any([known for _, known in facts], axis=0)
+            logits = np.log(self.mix) + self.offsets + sum(ratios for ratios, _ in facts)
+            catalogue[listed] = softmax(logits[listed])
+        return {"text": text, PHOTOGRAPH: photograph, "catalogue": catalogue}
 
     def fact_evidence(self, examples: Examples) -> dict[str, tuple[Floats, Bools]]:
         return {
@@ -104,42 +141,64 @@ class Default:
         }
 
     def conclude(
-        self, examples: Examples, findings: TextFindings, facts: dict[str, tuple[Floats, Bools]]
+        self, examples: Examples, found: Findings, facts: dict[str, tuple[Floats, Bools]]
     ) -> Verdicts:
-        """Add the catalogue's evidence to that of the signs, and give each text its status."""
-        legible = examples.signs > 0
-        uncopied = np.array([artifact.text is None for artifact in examples.artifacts], bool)
-        used = {"signs": legible}
+        """Weigh the evidence together, and give each artifact its status."""
+        read, used = found.read, {"signs": found.read}
         if self.uses_rulers:
             used["rulers"] = np.array(
                 [any(m.ruler or m.period for m in ms) for ms in examples.mentions], bool
             )
-        logits = findings.logits.copy()
+        findings, logits, pictured = found.text, found.text.logits.copy(), None
+        alone, beside, mass = np.zeros(len(examples), bool), self.fact_weights, self.plausible_mass
+        if self.sight is not None:
+            findings, logits, pictured = self._with_photographs(found, self.sight)
+            alone, beside, mass = pictured.alone, self.sight.fact_weights, self.sight.plausible_mass
+            used[PHOTOGRAPH] = alone.copy()
+            used[PHOTOGRAPH][found.pictured] |= self.sight.weight > 0
+        uncopied = np.array([a.text is None or not self.readers for a in examples.artifacts], bool)
         for fact, (ratios, known) in facts.items():
-            # The weights say what a fact adds to a text. With no text, it is all there is.
-            weight = np.where(uncopied, 1.0, self.fact_weights[fact] * legible)
+            # The weights say what a fact adds to a text or a photograph. Without, it is all there is.
+            weight = np.select([alone, uncopied, read], [beside[fact], 1, self.fact_weights[fact]])
             logits += weight[:, None] * ratios
             used[fact] = known & (weight > 0)
         evidence, probabilities = name_evidence(used, len(examples)), softmax(logits)
         status, reason = decide(
-            examples,
-            self.periods,
-            self.attested,
-            findings,
-            probabilities,
-            evidence != "",
-            "genre" in facts,
+            *(examples, self.periods, self.attested, findings, probabilities),
+            has_evidence=evidence != "",
+            uses_genre="genre" in facts,
+            pictured=pictured,
         )
-        plausible = calibration.mass_before(probabilities) < self.plausible_mass
+        plausible = mass_before(probabilities) < np.where(alone, mass, self.plausible_mass)[:, None]
         # A strange text may be of a period that the model lacks. How likely that is depends on the
         # user's collection and cannot be learnt from training, so these shares are conventions.
         probabilities[status == UNFAMILIAR] *= 0.5
         probabilities[(status == UNCERTAIN) & findings.unusual] *= 0.9
         return Verdicts(probabilities, plausible, status, reason, evidence).tidied()
 
+    def _with_photographs(
+        self, found: Findings, sight: Sight
+    ) -> tuple[TextFindings, Floats, Pictured]:
+        """A text leads and a photograph adds to it. With no text, the photograph leads."""
+        rows, seen, count = found.pictured, found.photographs, len(found.read)
+        leads, findings = ~found.read[rows], found.text.take(np.arange(count))
+        findings.fill(rows[leads], seen.take(leads))
+        logits, trusted = findings.logits.copy(), ~leads & ~seen.unfamiliar
+        # The offsets are a prior, which the text has already brought.
+        logits[rows[trusted]] += sight.weight * sight.ratios(seen.logits[trusted] - self.offsets)
+        alone, firm = np.zeros(count, bool), np.full(count, -1)
+        alone[rows[leads]] = True
+        sure = trusted & (softmax(seen.logits).max(axis=1) >= LEAST_PROBABILITY)
+        # A photograph cannot speak against a period of which it has seen too few.
+        sure &= sight.attested[findings.logits[rows].argmax(axis=1)]
+        firm[rows[sure]] = seen.logits[sure].argmax(axis=1)
+        return findings, logits, Pictured(found.read, alone, sight.attested, firm)
+
     def datable(self) -> Bools:
-        """The periods that a text can be ``dated`` to."""
-        return np.asarray(self.readers.get("readings", self.readers["signs"]).thresholds < NEVER)
+        """The periods that a text, or else a photograph, can be ``dated`` to."""
+        reader = self.readers.get("readings", self.readers.get("signs"))
+        own = [reader, self.sight.calibration if self.sight else None]
+        return np.any([each.thresholds < NEVER for each in own if each], axis=0)
 
     def decisive(self, examples: Examples, verdicts: Verdicts) -> list[list[str]]:
         """The words that spoke most for each best guess against the second."""
@@ -156,7 +215,7 @@ class Default:
     def _views(self, examples: Examples) -> list[tuple[str, Ints]]:
         """The texts that each reader reads."""
         legible, as_signs = (
-            examples.signs > 0,
+            (examples.signs > 0) & bool(self.readers),
             examples.in_unicode | ("readings" not in self.readers),
         )
         views = {"readings": legible & ~as_signs, "signs": legible & as_signs}

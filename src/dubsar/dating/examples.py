@@ -1,14 +1,16 @@
 """Artifacts made ready for a model, and the choice of those whose period can be learnt."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from dubsar.core.arrays import Bools, Ints
 from dubsar.core.errors import Skipped
+from dubsar.cuneiform.faces.survey import content_hash
 from dubsar.cuneiform.inputs import Artifact
 from dubsar.cuneiform.names import collection_names, fold
 from dubsar.cuneiform.periods import Period, chronological, parse_period
@@ -27,6 +29,8 @@ class Examples:
     artifacts: list[Artifact]
     encoded: Encoded
     _bags: dict[str, Bag] = field(default_factory=dict, repr=False)
+    kept: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+    """What a method has worked out about these, so that it does so once."""
 
     @classmethod
     def of(cls, artifacts: Sequence[Artifact]) -> "Examples":
@@ -40,7 +44,9 @@ class Examples:
 
     def without_formulae(self) -> "Examples":
         """The same, less every line with a date formula or a ruler's name."""
-        return Examples(self.artifacts, without_mentions(self.encoded, self.mentions))
+        return Examples(
+            self.artifacts, without_mentions(self.encoded, self.mentions), kept=self.kept
+        )
 
     def bag(self, view: str) -> Bag:
         """The runs of signs or of readings in each."""
@@ -78,6 +84,17 @@ class Examples:
         digests = b"".join(hashlib.blake2b(text, digest_size=8).digest() for text in texts)
         return np.where(self.signs >= _SIGNS_TO_IDENTIFY, np.frombuffer(digests, "<u8"), 0)
 
+    @cached_property
+    def photograph_prints(self) -> list[list[int]]:
+        """For each, a hash of each of its photographs' files."""
+        return [[int(content_hash(p)[:16], 16) for p in a.photographs] for a in self.artifacts]
+
+    @cached_property
+    def all_prints(self) -> Ints:
+        """Of texts and of photographs, for a model to know them again by."""
+        photographs = np.array([p for own in self.photograph_prints for p in own], np.uint64)
+        return np.concatenate([self.fingerprints, photographs])
+
 
 @dataclass(frozen=True)
 class Labelled:
@@ -94,6 +111,10 @@ class Labelled:
         """Some of the examples, and only the periods that they have."""
         present, labels = np.unique(self.labels[rows], return_inverse=True)
         return Labelled(self.examples.take(rows), tuple(self.periods[i] for i in present), labels)
+
+    def within(self, rows: Ints) -> "Labelled":
+        """Some of the examples, with all the periods."""
+        return Labelled(self.examples.take(rows), self.periods, self.labels[rows])
 
     @cached_property
     def names(self) -> list[str]:

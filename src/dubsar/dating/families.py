@@ -20,12 +20,11 @@ _NUMBER = re.compile(r"\b[PX]\d{6}\b|\b[A-Z][A-Za-z]{0,3}[ .]\d{3,}")
 
 def find_families(examples: Examples) -> Ints:
     """Number the families: joins, duplicates and exemplars, and a tablet with its envelope."""
+    prints = zip(examples.fingerprints.tolist(), examples.photograph_prints, strict=True)
     return link(
         [
-            (*_names(artifact), fingerprint or None)
-            for artifact, fingerprint in zip(
-                examples.artifacts, examples.fingerprints.tolist(), strict=True
-            )
+            (*_names(artifact), text or None, *photographs)
+            for artifact, (text, photographs) in zip(examples.artifacts, prints, strict=True)
         ]
     )
 

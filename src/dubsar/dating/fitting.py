@@ -1,16 +1,15 @@
 """Training the default method: fit without each fold, calibrate on the folds, then fit on all."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from dubsar.core.arrays import Bools, Floats, Ints
-from dubsar.core.errors import InputError
 from dubsar.core.progress import progress
 from dubsar.dating import calibration
-from dubsar.dating.calibration import NEVER, fit_logits, softmax
-from dubsar.dating.default import Default, Reader
+from dubsar.dating.calibration import fit_logits, softmax
+from dubsar.dating.default import Default, Findings, Reader
 from dubsar.dating.examples import Labelled
 from dubsar.dating.facts import FACTS, FactTable, categories
 from dubsar.dating.families import find_families
@@ -18,12 +17,12 @@ from dubsar.dating.formulae import ruler_evidence
 from dubsar.dating.kinds import find_kinds
 from dubsar.dating.ngrams import VIEWS
 from dubsar.dating.novelty import KnownRuns, Novelty
-from dubsar.dating.splits import ALWAYS_TRAINS, calibration_folds
+from dubsar.dating.reading import Calibration
+from dubsar.dating.splits import HeldOut, hold_out
 from dubsar.dating.status import FEWEST_SIGNS, TextFindings
 from dubsar.dating.text import fit_text
 from dubsar.dating.verdicts import THIN, Verdicts, joined
 
-_FOLDS = 5
 _LEAST_TEXTS = {"readings": 1, "signs": 2}
 
 
@@ -33,6 +32,7 @@ class Fitted:
 
     method: Default
     held: Ints
+    logits: Floats
     verdicts: Verdicts
     remarks: list[str]
 
@@ -55,19 +55,10 @@ def fit_default(
 ) -> Fitted:
     """Every example needs a legible sign. ``test_all`` holds out those of no collection too."""
     families = find_families(data.examples)
-    folds, confined = calibration_folds(data, families, _FOLDS, seed, test_all)
-    rounds = [
-        (np.flatnonzero((folds != fold) & (folds >= ALWAYS_TRAINS)), np.flatnonzero(folds == fold))
-        for fold in np.unique(folds[folds >= 0])
-    ]
-    rounds = [(train, test) for train, test in rounds if len(train)]
-    if not rounds:
-        raise InputError(
-            "All these texts are copies or joins of one another: none can be held out."
-        )
-    held = np.concatenate([test for _, test in rounds])
+    split = hold_out(data, families, seed, test_all)
+    rounds, held = split.rounds, split.held
     held_out, labels = data.examples.take(held), data.labels[held]
-    attested = np.bincount(data.labels) >= THIN
+    attested = np.bincount(data.labels, minlength=len(data.periods)) >= THIN
     rulers = ruler_evidence(held_out.mentions, data.periods) * ("rulers" in evidence)
     kinds = find_kinds(data.examples.bag("readings"), data.labels, seed)
 
@@ -88,7 +79,7 @@ def fit_default(
     found = findings[views[0]]
 
     values = {f: categories(f, data.examples.artifacts) for f in evidence if f in FACTS}
-    facts = {fact: _held_out_facts(plan, values[fact]) for fact in values}
+    facts = {fact: held_out_facts(data, split, fact) for fact in values}
     counts = np.bincount(labels, weights, len(data.periods)) + weights.min()
     method = Default(
         periods=data.periods,
@@ -97,7 +88,9 @@ def fit_default(
         known=known_runs(np.arange(len(data))),
         uses_rulers="rulers" in evidence,
         facts={f: FactTable.count(values[f], data.labels, len(data.periods)) for f in values},
-        fact_weights=_fit_fact_weights(found.logits, facts, labels, folds[held]),
+        fact_weights=fit_evidence_weights(
+            found.logits, {f: ratios for f, (ratios, _) in facts.items()}, labels, split.folds
+        ),
         plausible_mass=max(
             calibration.fit_plausible_mass(softmax(f.logits), labels) for f in findings.values()
         ),
@@ -105,8 +98,8 @@ def fit_default(
         offsets=np.zeros(len(data.periods)),
         allowances=np.zeros(len(data.periods)),
     )
-    verdicts = method.conclude(held_out, found, facts)
-    return Fitted(method, held, verdicts, _remarks(data, attested, confined))
+    verdicts = method.conclude(held_out, Findings.of_texts(found, held_out.signs > 0), facts)
+    return Fitted(method, held, found.logits, verdicts, _remarks(data, attested, split.confined))
 
 
 def _fit_reader(
@@ -122,38 +115,33 @@ def _fit_reader(
             parts.append(text.opinions(bag.take(test)))
         advance(1)
     opinions = joined(parts)
-    labels, none = data.labels[plan.held], np.zeros(periods)
+    labels = data.labels[plan.held]
 
     inputs = calibration.blend_inputs(opinions, plan.novelty.score, plan.rulers, plan.attested)
     blend = calibration.fit_blend(inputs, labels, plan.weights)
     blend[~plan.attested, calibration.CONSTANT] -= calibration.THIN_HANDICAP
-    reader = Reader(text, blend, np.zeros(2), np.full(periods, NEVER))
-
-    raw = reader.read(inputs, plan.novelty, plan.attested, none)
-    sharpness = calibration.fit_sharpness(raw.logits, raw.familiarity, labels)
-    reader = replace(reader, sharpness=sharpness)
-    sharp = reader.read(inputs, plan.novelty, plan.attested, none)
-    eligible = ~sharp.unusual & (data.examples.signs[plan.held] >= FEWEST_SIGNS)
-    thresholds = calibration.fit_thresholds(softmax(sharp.logits), labels, eligible)
-    reader = replace(reader, thresholds=np.where(plan.attested, thresholds, NEVER))
-    return reader, reader.read(inputs, plan.novelty, plan.attested, none)
+    eligible = data.examples.signs[plan.held] >= FEWEST_SIGNS
+    fitted = Calibration.fit(blend, inputs, plan.novelty, plan.attested, labels, eligible)
+    findings = fitted.read(inputs, plan.novelty, plan.attested, np.zeros(periods))
+    return Reader(**vars(fitted), text=text), findings
 
 
-def _held_out_facts(plan: _Plan, values: list[str]) -> tuple[Floats, Bools]:
-    column, periods = np.array(values, dtype=object), len(plan.data.periods)
+def held_out_facts(data: Labelled, split: HeldOut, fact: str) -> tuple[Floats, Bools]:
+    """A fact's evidence for each held-out example, from a table that lacked it."""
+    column = np.array(categories(fact, data.examples.artifacts), dtype=object)
     parts = [
-        FactTable.count(column[train].tolist(), plan.data.labels[train], periods).evidence(
+        FactTable.count(column[train].tolist(), data.labels[train], len(data.periods)).evidence(
             column[test].tolist()
         )
-        for train, test in plan.rounds
+        for train, test in split.rounds
     ]
     return np.concatenate([part[0] for part in parts]), np.concatenate([part[1] for part in parts])
 
 
-def _fit_fact_weights(
-    logits: Floats, facts: dict[str, tuple[Floats, Bools]], labels: Ints, folds: Ints
+def fit_evidence_weights(
+    logits: Floats, facts: dict[str, Floats], labels: Ints, folds: Ints
 ) -> dict[str, float]:
-    """A weight from 0 to 1 for each fact. One that does not help in most folds gets 0."""
+    """A weight from 0 to 1 for each kind of evidence. One that does not help in most folds gets 0."""
     rows = np.arange(len(labels))
 
     def helps(ratios: Floats) -> bool:
@@ -161,10 +149,10 @@ def _fit_fact_weights(
         gains = np.bincount(folds, np.log(after + 1e-12) - np.log(before + 1e-12))
         return bool((gains > 0).sum() > (gains < 0).sum())
 
-    useful = [fact for fact, (ratios, _) in facts.items() if helps(ratios)]
+    useful = [fact for fact, ratios in facts.items() if helps(ratios)]
     weights = dict.fromkeys(facts, 0.0)
     if useful:
-        stacked = np.stack([facts[fact][0] for fact in useful], axis=2)
+        stacked = np.stack([facts[fact] for fact in useful], axis=2)
         fitted = fit_logits(
             lambda parameters: logits + stacked @ parameters,
             lambda _, error: np.einsum("tp,tpf->f", error, stacked),

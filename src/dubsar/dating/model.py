@@ -4,8 +4,9 @@ import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
-from functools import cache
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,9 @@ from dubsar.core.runs import read_manifest, write_manifest
 from dubsar.cuneiform.names import genre_name, site_name
 from dubsar.cuneiform.notation import NORMAL_FORM
 from dubsar.cuneiform.periods import CHRONOLOGY, PERIODS, Period
+from dubsar.cuneiform.texts import id_key
+from dubsar.dating.appearance.sight import Sight
+from dubsar.dating.default import Default
 from dubsar.dating.examples import Examples, Labelled
 from dubsar.dating.methods import PHOTOGRAPH, Method, check_recipe, method_named
 from dubsar.dating.parallels import ParallelIndex
@@ -24,8 +28,9 @@ from dubsar.dating.recipe import Recipe
 from dubsar.dating.store import flatten, restore
 
 BUILT_IN = Path(__file__).parent / "built_in"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _KIND = "dating model"
+_FEWEST_BESIDE = 10
 
 
 @dataclass(frozen=True)
@@ -49,11 +54,21 @@ class Training:
     parallels: ParallelIndex
 
     def includes(self, examples: Examples) -> Bools:
-        """Which texts were trained on, under the same ID or with exactly the same signs."""
-        ids = set(self.ids.tolist())
-        same_id = np.array([artifact.id in ids for artifact in examples.artifacts], bool)
+        """Which texts were trained on, under the same ID, with the same signs or the same photograph."""
+        ids, prints = self._known
+        same_id = [_identity(artifact.id) in ids for artifact in examples.artifacts]
+        same_file = [not prints.isdisjoint(own) for own in examples.photograph_prints]
         same_signs = np.isin(examples.fingerprints, self.fingerprints[self.fingerprints > 0])
-        return np.asarray(same_id | same_signs)
+        return np.asarray(same_signs | np.array(same_id, bool) | np.array(same_file, bool))
+
+    @cached_property
+    def _known(self) -> tuple[set[str], set[int]]:
+        return set(map(_identity, self.ids.tolist())), set(self.fingerprints.tolist())
+
+
+def _identity(identifier: str) -> str:
+    """A bare 12 is more often someone's twelfth tablet than it is P000012."""
+    return identifier if identifier.isdecimal() else id_key(identifier)
 
 
 @dataclass(frozen=True)
@@ -73,6 +88,18 @@ class DatingModel:
     @property
     def periods(self) -> tuple[Period, ...]:
         return tuple(source.period for source in self.sources)
+
+    @property
+    def sight(self) -> Sight | None:
+        """What the default method has learnt from photographs, if anything."""
+        return self.method.sight if isinstance(self.method, Default) else None
+
+    def with_weights(self, weights: str) -> "DatingModel":
+        """The same, finding its backbone under another name or in another folder."""
+        if not isinstance(self.method, Default) or (sight := self.method.sight) is None:
+            raise InputError("This model needs no --weights: it has no frozen backbone.")
+        sight = replace(sight, lens=replace(sight.lens, weights=weights))
+        return replace(self, method=replace(self.method, sight=sight))
 
     @property
     def unknown_periods(self) -> list[str]:
@@ -157,6 +184,28 @@ def check_evidence(method: str, wanted: Iterable[str] | None) -> tuple[str, ...]
     return chosen
 
 
+def learnable(data: Labelled, evidence: tuple[str, ...]) -> tuple[tuple[str, ...], list[str]]:
+    """The evidence less text or photograph, if there is too little of it beside the other."""
+    if "text" not in evidence or PHOTOGRAPH not in evidence:
+        return evidence, []
+    legible, photographed = data.examples.signs > 0, data.examples.photographed
+
+    def enough(has: Bools) -> bool:
+        return has.sum() >= _FEWEST_BESIDE and len(set(data.labels[has])) > 1
+
+    why = "too few are dated, or all are of one period"
+    if enough(legible) and enough(photographed):
+        if find_spec("torch") and find_spec("transformers"):
+            return evidence, []
+        why = 'they need torch. In the dubsar folder, run: pip install ".[neural]"'
+    if enough(legible) or (not enough(photographed) and legible.sum() >= photographed.sum()):
+        dropped, had, name = [PHOTOGRAPH], photographed, "Photographs"
+    else:
+        dropped, had, name = ["text", "rulers"], legible, "Texts"
+    kept = tuple(kind for kind in evidence if kind not in dropped)
+    return kept, [f"{name} were not learnt from: {why}."] if had.any() else []
+
+
 def usable(data: Labelled, evidence: tuple[str, ...]) -> tuple[Labelled, list[Skipped]]:
     """The examples that a method with this evidence can learn from, and the others."""
     kinds = {
@@ -182,9 +231,11 @@ def train(
     data: Labelled, method: str, evidence: tuple[str, ...], seed: int, recipe: Recipe | None = None
 ) -> DatingModel:
     """Fit a method to examples that are all :func:`usable`."""
+    evidence, left_out = learnable(data, evidence)
+    data, _ = usable(data, evidence)
     if len(data.periods) < 2:
         raise InputError(
-            f"Every training text is of one period ({data.periods[0].name}), so there is nothing "
+            f"Every training artifact is of one period ({data.periods[0].name}), so there is nothing "
             "to tell apart, and accuracy and confidence cannot be measured. Add a second period."
         )
     recipe = check_recipe(method, recipe)
@@ -194,7 +245,7 @@ def train(
     training = Training(
         ids=np.array([artifact.id for artifact in examples.artifacts]),
         labels=data.labels.astype(np.uint16),
-        fingerprints=examples.fingerprints,
+        fingerprints=examples.all_prints,
         parallels=ParallelIndex.build(indexed.bag("signs")),
     )
     sources = tuple(_source(data, label) for label in range(len(data.periods)))
@@ -202,7 +253,9 @@ def train(
     given = recipe.given
     if recipe.weights and Path(recipe.weights).is_absolute():
         given["weights"] = Path(recipe.weights).name
-    return DatingModel(method, fitted, evidence, seed, sources, training, tuple(remarks), given)
+    return DatingModel(
+        method, fitted, evidence, seed, sources, training, (*left_out, *remarks), given
+    )
 
 
 def _source(data: Labelled, label: int) -> Source:

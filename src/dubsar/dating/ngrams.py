@@ -170,6 +170,12 @@ def strongest_words(
     for row, word in zip(
         entry_rows(by_word)[top].tolist(), by_word.indices[top].tolist(), strict=True
     ):
-        spelt = "-".join([readings[code] for code in codes[bounds[word] : bounds[word + 1]]])
-        found[row][f"-{spelt}".replace("-d-", "-{d}")[1:]] = None
+        found[row][spell([readings[code] for code in codes[bounds[word] : bounds[word + 1]]])] = (
+            None
+        )
     return [list(words) for words in found]
+
+
+def spell(readings: list[str]) -> str:
+    """A word in normal form."""
+    return ("-" + "-".join(readings)).replace("-d-", "-{d}")[1:]

@@ -1,6 +1,7 @@
 """Ways to hold texts out: the five parts of Chen et al. (2024), and folds by collection."""
 
 from collections import Counter
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,6 +16,36 @@ ALWAYS_TRAINS, EXCLUDED = -1, -2
 
 _HELD_OUT, _TEST, _MOST_OF_A_PERIOD = 0.10, 0.05, 0.30
 _FEWEST_HELD_OUT, _ENOUGH_HELD_OUT, _MOST_HELD_OUT = 10, 1000, 0.5
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """The rows that train and are tested in each round, and the periods that were dealt at random."""
+
+    rounds: list[tuple[Ints, Ints]]
+    confined: list[str]
+
+    @property
+    def held(self) -> Ints:
+        """The tested rows, round after round."""
+        return np.concatenate([test for _, test in self.rounds])
+
+    @property
+    def folds(self) -> Ints:
+        """The round of each of ``held``."""
+        return np.repeat(np.arange(len(self.rounds)), [len(test) for _, test in self.rounds])
+
+
+def hold_out(data: Labelled, families: Ints, seed: int, test_all: bool = False) -> HeldOut:
+    """Five rounds for calibration. ``test_all`` holds out the examples of no collection too."""
+    folds, confined = calibration_folds(data, families, 5, seed, test_all)
+    rounds = [
+        (np.flatnonzero((folds != fold) & (folds >= ALWAYS_TRAINS)), np.flatnonzero(folds == fold))
+        for fold in np.unique(folds[folds >= 0])
+    ]
+    if not (rounds := [(train, test) for train, test in rounds if len(train)]):
+        raise InputError("All of these are copies or joins of one another: none can be held out.")
+    return HeldOut(rounds, confined)
 
 
 def five_way(data: Labelled, families: Ints, seed: int) -> tuple[list[str], list[str]]:
@@ -108,7 +139,7 @@ def calibration_folds(
     folds = collection_folds(data, families, count, seed)
     held = np.zeros((count, len(data.periods)), int)
     np.add.at(held, (folds[folds >= 0], data.labels[folds >= 0]), 1)
-    totals = np.bincount(data.labels)
+    totals = np.bincount(data.labels, minlength=len(data.periods))
     learnable = (held * (totals - held >= np.minimum(_FEWEST_HELD_OUT, totals / 2))).sum(axis=0)
     confined = (learnable < _FEWEST_HELD_OUT) | ((held > 0).sum(axis=0) < 2)
     # Holding out most of a period at once would calibrate a far worse model than the final one.

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
@@ -24,7 +24,7 @@ _TWINS = {"Uruk III": "Uruk IV", "Uruk IV": "Uruk III", "Early Old Babylonian": 
 
 @dataclass(frozen=True)
 class TextFindings:
-    """What the signs say of each text. All but ``logits`` concern the text's best period."""
+    """What signs or photographs say of each artifact. All but ``logits`` concern its best period."""
 
     logits: Floats
     threshold: Floats
@@ -40,9 +40,33 @@ class TextFindings:
     def unusual(self) -> Bools:
         return self.familiarity < -1
 
+    def allowing(self, allowances: Floats) -> "TextFindings":
+        """With what a user has confirmed for each period counted as more familiar."""
+        allowance = allowances[self.logits.argmax(axis=1)]
+        familiarity = self.familiarity + allowance
+        unfamiliar = self.unfamiliar & ((allowance == 0) | (familiarity < -2))
+        return replace(self, familiarity=familiarity, unfamiliar=unfamiliar)
+
+    def take(self, rows: Ints) -> "TextFindings":
+        return TextFindings(*(getattr(self, field.name)[rows] for field in fields(self)))
+
     def fill(self, rows: Ints, found: "TextFindings") -> None:
         for field in fields(self):
             getattr(self, field.name)[rows] = getattr(found, field.name)
+
+
+@dataclass(frozen=True)
+class Pictured:
+    """What photographs change. ``read`` have a text that was read, and ``alone`` only a photograph.
+
+    ``attested`` are the periods with enough photographs. ``firm`` is the period that an artifact's
+    photographs make nine times likelier than all others, or -1.
+    """
+
+    read: Bools
+    alone: Bools
+    attested: Bools
+    firm: Ints
 
 
 def may_be_copy(artifact: Artifact) -> bool:
@@ -60,12 +84,31 @@ def decide(
     probabilities: Floats,
     has_evidence: Bools,
     uses_genre: bool,
+    pictured: Pictured | None = None,
 ) -> tuple[Strings, Strings]:
     """Each text's status and its reason. The catalogue can withhold ``dated``, but not grant it."""
     rows, best = np.arange(len(examples)), probabilities.argmax(axis=1)
     from_signs = softmax(findings.logits)[rows, best]
-    learnt = {period.name for period, enough in zip(periods, attested, strict=True) if enough}
-    names = np.array([period.name for period in periods], dtype=object)[best]
+    nothing = "no legible sign on the object"
+    lacking = np.where(examples.photographed, "this model does not read photographs", nothing)
+    if pictured is None:
+        pictured = Pictured(examples.signs > 0, rows < 0, attested, np.full(len(rows), -1))
+    else:
+        lacking = np.where(
+            examples.signs > 0, "this model reads only photographs", "no text or photograph"
+        )
+    alone = pictured.alone
+    learnt, seen = (
+        {period.name for period, enough in zip(periods, own, strict=True) if enough}
+        for own in (attested, pictured.attested)
+    )
+
+    def either(of_text: str, of_photograph: str) -> Strings:
+        return np.array([of_text, of_photograph], object)[alone.astype(int)]
+
+    units, source = either("texts", "photographed artifacts"), either("signs", "photographs")
+    every = np.array([period.name for period in periods], dtype=object)
+    names = every[best]
     twins = np.array([_TWINS.get(period.name, period.name) for period in periods], object)[best]
     rulers = [latest_ruler(mentions) for mentions in examples.mentions]
     kings = np.array([ruler.name if ruler else "" for ruler in rulers], dtype=object)
@@ -76,7 +119,10 @@ def decide(
     other_king &= np.isin(names, list(PERIODS))
     unknown_king = np.array([bool(r and not learnt.issuperset(r.periods)) for r in rulers])
     lost_king = np.array([bool(r and learnt.isdisjoint(r.periods)) for r in rulers])
-    lost_king = (other_king & unknown_king) | (lost_king & ~attested[best])
+    lost_king = ((other_king & unknown_king) | (lost_king & ~attested[best])) & ~alone
+    thin = ~np.where(alone, pictured.attested[best], attested[best])
+    has_twin = np.where(alone, np.isin(twins, list(seen)), np.isin(twins, list(learnt)))
+    other_look = ~alone & (pictured.firm >= 0) & (pictured.firm != best)
     # Strange wording is less alarming in a text that gives its own date.
     self_dated = [
         any(m.period == name for m in ms) for ms, name in zip(examples.mentions, names, strict=True)
@@ -86,30 +132,59 @@ def decide(
     copy = np.array([uses_genre and may_be_copy(artifact) for artifact in examples.artifacts])
 
     rules: list[tuple[Bools, str, Strings | str]] = [
-        (~has_evidence, NO_EVIDENCE, "no legible sign on the object"),
-        (examples.signs == 0, UNCERTAIN, "no text: a guess from the catalogue alone"),
+        (~has_evidence, NO_EVIDENCE, lacking),
+        (~pictured.read & ~alone, UNCERTAIN, "no text: a guess from the catalogue alone"),
         (
             lost_king,
             UNFAMILIAR,
             "names " + kings + ", whose time the model hardly knows",
         ),
-        (findings.unfamiliar, UNFAMILIAR, "unlike the texts that the model learnt from"),
+        (findings.unfamiliar, UNFAMILIAR, "unlike the " + units + " that the model learnt from"),
         (
             composite,
             UNCERTAIN,
             "a composite text is not an object; its copies have their own dates",
         ),
         (other_king, UNCERTAIN, "names " + kings + ", a ruler of another period"),
-        (~attested[best], UNCERTAIN, names + f" was learnt from fewer than {THIN} texts"),
-        (~np.isin(twins, list(learnt)), UNCERTAIN, "the model cannot tell this from " + twins),
-        (examples.signs < FEWEST_SIGNS, UNCERTAIN, f"fewer than {FEWEST_SIGNS} legible signs"),
+        (thin, UNCERTAIN, names + f" was learnt from fewer than {THIN} " + units),
+        (~has_twin, UNCERTAIN, "the model cannot tell this from " + twins),
+        (other_look, UNCERTAIN, "the photograph suggests " + every[pictured.firm]),
+        (
+            (examples.signs < FEWEST_SIGNS) & ~alone,
+            UNCERTAIN,
+            f"fewer than {FEWEST_SIGNS} legible signs",
+        ),
         (probabilities[rows, best] < LEAST_PROBABILITY, UNCERTAIN, "more than one period fits"),
-        (findings.logits.argmax(axis=1) != best, UNCERTAIN, "the signs and the catalogue disagree"),
-        (findings.threshold >= NEVER, UNCERTAIN, names + " was not reliable on held-out texts"),
-        (unusual, UNCERTAIN, "unusual wording for the " + names + " texts of training"),
-        (from_signs < findings.threshold, UNCERTAIN, "the signs alone are not decisive"),
-        (probabilities[rows, best] < findings.threshold, UNCERTAIN, "the catalogue casts doubt"),
-        (copy, UNCERTAIN, "a royal or literary text may be a later copy"),
+        (
+            findings.logits.argmax(axis=1) != best,
+            UNCERTAIN,
+            "the " + source + " and the other evidence disagree",
+        ),
+        (
+            findings.threshold >= NEVER,
+            UNCERTAIN,
+            names
+            + either(
+                " was not reliable on held-out texts",
+                " was not shown to be reliable on other collections' photographs",
+            ),
+        ),
+        (
+            unusual,
+            UNCERTAIN,
+            np.where(
+                alone,
+                "an unusual photograph for the model",
+                "unusual wording for the " + names + " texts of training",
+            ),
+        ),
+        (from_signs < findings.threshold, UNCERTAIN, "the " + source + " alone are not decisive"),
+        (
+            probabilities[rows, best] < findings.threshold,
+            UNCERTAIN,
+            "the other evidence casts doubt",
+        ),
+        (copy & ~alone, UNCERTAIN, "a royal or literary text may be a later copy"),
     ]
     status, reason = np.full(len(rows), DATED, object), np.full(len(rows), "", object)
     for applies, verdict, why in reversed(rules):  # so that the first to apply has the last word

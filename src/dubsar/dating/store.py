@@ -4,6 +4,7 @@ A field added later needs a default, so that older models still open.
 """
 
 from dataclasses import fields, is_dataclass
+from types import UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
 import numpy as np
@@ -30,6 +31,8 @@ def flatten(value: Any, name: str, arrays: dict[str, Ints]) -> Any:
 def restore(kind: Any, stored: Any, arrays: Any) -> Any:
     """The value of type ``kind`` that :func:`flatten` stored. Only our own types are ever built."""
     origin, parameters = get_origin(kind), get_args(kind)
+    if origin is UnionType and parameters[1:] == (type(None),):
+        return None if stored is None else restore(parameters[0], stored, arrays)
     if origin is np.ndarray or getattr(origin, "__name__", "") == "NDArray":
         if "steps" in stored:
             return np.cumsum(arrays[stored["steps"]], dtype=np.uint32)

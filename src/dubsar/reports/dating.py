@@ -4,20 +4,30 @@ import re
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from dubsar.core.arrays import Floats
+from dubsar.core.workers import parallel_map
 from dubsar.cuneiform.periods import CHRONOLOGY
 from dubsar.dating.answers import SEPARATOR
+from dubsar.dating.appearance.attention import attend
+from dubsar.dating.appearance.lens import find_shots
+from dubsar.dating.appearance.sight import Sight
+from dubsar.dating.examples import Examples
 from dubsar.dating.model import DatingModel
 from dubsar.dating.verdicts import STATUSES, THIN
 from dubsar.reports.page import write_page
+from dubsar.reports.photographs import attention_pictures, face_picture
 
 _MOST_TEXTS = 500
+_MOST_LIT, _LIT_EACH, _PICTURES_EACH = 40, 2, 4
 _MOST_NAMES = 4
 
 
 def write_dates(
     path: Path,
+    examples: Examples,
     table: pd.DataFrame,
     probabilities: pd.DataFrame,
     model: DatingModel,
@@ -25,8 +35,12 @@ def write_dates(
     skipped: int,
 ) -> None:
     """Totals for all the texts, and a card for each of the first few hundred."""
-    shown = zip(table.head(_MOST_TEXTS).to_dict("records"), probabilities.to_numpy(), strict=False)
-    names = list(probabilities.columns)
+    rows = np.argsort(table.get("rank", table.index).to_numpy())[:_MOST_TEXTS]
+    shares, names = probabilities.to_numpy()[rows], list(probabilities.columns)
+    shown = zip(table.iloc[rows].to_dict("records"), shares, strict=True)
+    cards = [_card(row, dict(zip(names, own, strict=True))) for row, own in shown]
+    if model.sight is not None:
+        _add_photographs(cards, examples.take(rows), shares, model.sight)
     counts = table.groupby(["period", "status"]).size()
     write_page(
         path,
@@ -38,7 +52,9 @@ def write_dates(
             for period in model.periods
             if period.name in set(table["period"])
         ],
-        texts=[_card(row, dict(zip(names, shares, strict=True))) for row, shares in shown],
+        texts=cards,
+        lit=_MOST_LIT,
+        noun="artifact" if examples.photographed.any() else "text",
         model_name=model_name,
         skipped=skipped,
         **_about(model),
@@ -57,7 +73,31 @@ def _card(row: dict[str, Any], shares: dict[str, float]) -> dict[str, Any]:
     card["parallels"] = [(re.match(r"P\d{6}\b", item), item) for item in card["parallels"]]
     card["bars"] = [(name, shares[name]) for name in row["plausible"].split("|") if name]
     card["set_aside"] = round(1 - sum(shares.values()), 2) if row["period"] else 0
-    return card
+    card["apart"] = [
+        (kind, row[f"from_{kind}"], row[f"from_{kind}_probability"])
+        for kind in ("photograph", "text", "catalogue")
+        if row.get(f"from_{kind}")
+    ]
+    return card | {"pictures": [], "photographs": 0, "look_alikes": row.get("look_alikes", "")}
+
+
+def _add_photographs(
+    cards: list[dict[str, Any]], examples: Examples, shares: Floats, sight: Sight
+) -> None:
+    """Faces for all, and for the first few where the model looked, which takes the backbone."""
+    lit, plain = [], []
+    for shot in find_shots(examples.artifacts, sight.lens.whole):
+        cards[shot.owner]["photographs"] += 1
+        number = cards[shot.owner]["photographs"]
+        if len(lit) < _MOST_LIT and number <= _LIT_EACH:
+            best, second = np.argsort(-shares[shot.owner], kind="stable")[:2].tolist()
+            lit.append((shot, best, second))
+        elif number <= _PICTURES_EACH:
+            plain.append(shot)
+    for (shot, _, _), found in zip(lit, attend(sight.lens, sight.head, lit), strict=True):
+        cards[shot.owner]["pictures"].append((shot.path.name, attention_pictures(found)))
+    for shot, picture in zip(plain, parallel_map(face_picture, plain), strict=True):
+        cards[shot.owner]["pictures"].append((shot.path.name, (picture,)))
 
 
 def _about(model: DatingModel) -> dict[str, Any]:

@@ -9,7 +9,7 @@ import numpy as np
 from dubsar.core.arrays import Colour, Floats
 from dubsar.core.errors import InputError
 from dubsar.core.images import shrink
-from dubsar.cuneiform.faces.ground import find_foreground, morph
+from dubsar.cuneiform.faces.ground import find_foreground, inside_margin, morph
 from dubsar.cuneiform.faces.obverse import obverse_first
 from dubsar.cuneiform.faces.views import Piece, find_views
 
@@ -19,7 +19,7 @@ Box = tuple[int, int, int, int]
 VERSION = 1
 """Part of every cache key: raise it with any change that moves a box."""
 WORKING_SIDE = 384
-_THUMBNAIL = 160
+THUMBNAIL = 200
 """An image this small is a detail. It cannot hold several legible views."""
 
 
@@ -35,7 +35,7 @@ class View:
 class Layout:
     """What a photograph of ``size`` (width, height) shows. The obverse is the first view.
 
-    ``ground`` is ``dark``, ``light`` or ``none``, and ``doubt`` says why to check the choice.
+    ``ground`` is ``dark``, ``plain`` or ``none``, and ``doubt`` says why to check the choice.
     ``given`` is set if the face's box is someone else's.
     """
 
@@ -62,7 +62,9 @@ def find_faces(image: Colour, size: tuple[int, int] | None = None) -> Layout:
     image = shrink(image, WORKING_SIDE / max(image.shape))
     if cv2.meanStdDev(image)[1].max() < 1:
         raise InputError("the image is blank")
-    small = max(size) < _THUMBNAIL or min(image.shape[:2]) < 16
+    if max(size) < THUMBNAIL and (inner := inside_margin(image)):
+        return Layout(size, (View(inner),), "plain")
+    small = max(size) < THUMBNAIL or min(image.shape[:2]) < 16
     if small or (foreground := find_foreground(image)) is None:
         return Layout(size, (View((0, 0, *size)),))
     if not (pieces := find_views(foreground)):

@@ -62,6 +62,21 @@ def find_foreground(image: Colour) -> Foreground | None:
     return None
 
 
+def inside_margin(image: Colour) -> tuple[int, int, int, int] | None:
+    """The box of a small picture that has an even margin all round it."""
+    if min(image.shape[:2]) < 5:
+        return None
+    distance = np.abs(image - np.median(_rim(image, 0), axis=0)).max(axis=2)
+    differs = distance > 2 + 1.5 * np.quantile(_rim(distance, 0), 0.9)
+    rows, columns = (np.flatnonzero(differs.mean(axis=axis) > 0.45) for axis in (1, 0))
+    if not len(rows) or not len(columns):
+        return None
+    x, y, right, bottom = int(columns[0]), int(rows[0]), int(columns[-1]) + 1, int(rows[-1]) + 1
+    inner = differs[y:bottom, x:right]
+    solid = inner.mean() > 0.8 and inner.size > 0.25 * differs.size
+    return (x, y, right - x, bottom - y) if solid else None
+
+
 def _on_black(hsv: Colour, value: Grey, rough: Grey, level: float) -> Foreground:
     lit = value > level + 12
     vivid = _vivid(hsv, lit)
@@ -90,7 +105,7 @@ def _on_plain(image: Colour, hsv: Colour, rough: Grey, colour: Floats) -> Foregr
     if red - blue > 20 and not _plump(marked):  # this "ground" is the clay or papyrus itself
         return None
     printed = (hsv[..., 2] < 50) | ((hsv[..., 2] > 235) & (rough <= 3)) | (rough <= 1)
-    return Foreground("light", mask, mask.astype(np.float32), printed)
+    return Foreground("plain", mask, mask.astype(np.float32), printed)
 
 
 def _shadows(rough: Grey, differs: Bools) -> Bools:
