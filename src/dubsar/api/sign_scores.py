@@ -10,10 +10,12 @@ from dubsar.api.sign_io import Inputs, check_count
 from dubsar.core.arrays import Bools, Ints
 from dubsar.core.errors import InputError
 from dubsar.core.files import PathLike, existing_paths
+from dubsar.core.progress import log
 from dubsar.core.runs import check_output, file_hash, staged, write_manifest
 from dubsar.core.tables import write_csv
 from dubsar.reports.sign_sweep import write_sweep_report
 from dubsar.signs.clustering import find_signs
+from dubsar.signs.decisions.review import Review
 from dubsar.signs.linkage import ward
 from dubsar.signs.methods import pixel_codes
 from dubsar.signs.passages import squares
@@ -50,7 +52,12 @@ def evaluate_signs(run: PathLike, *, subset: str | None = None) -> SignEvaluatio
 
     ``subset`` narrows the score to ``kana``, to ``COLUMN=VALUE``, or to the labels listed in a file.
     """
-    opened, _ = load_run(Path(run))
+    state = Review(Path(run)).state()
+    opened = state.run
+    if state.ledger.active:
+        log.warning(
+            "The run is scored with your decisions applied, so this is not the method's own score."
+        )
     truth, known = _truth(opened, run, subset)
     image = opened.sample.image[known]
     groupings = {

@@ -1,12 +1,14 @@
 """``dubsar signs cluster``, ``compare`` and ``assign``."""
 
-from dataclasses import asdict, dataclass, replace
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
+from dubsar.api.sign_edits import write_listings
 from dubsar.api.sign_io import Inputs, check_count, load_corpus
 from dubsar.core.errors import InputError, Skipped
 from dubsar.core.files import PathLike
@@ -19,21 +21,23 @@ from dubsar.core.runs import (
     write_skipped,
 )
 from dubsar.core.tables import write_csv
-from dubsar.reports.sign_training import write_training
-from dubsar.reports.signs import write_assignment_report, write_comparison_report, write_sign_report
+from dubsar.reports import sign_training
+from dubsar.reports.signs import write_assignment_report, write_comparison_report
 from dubsar.signs import listing
 from dubsar.signs.assignment import assign
-from dubsar.signs.comparison import Comparison, compare, concordance, sign_shapes
+from dubsar.signs.comparison import Comparison, compare, sign_shapes
 from dubsar.signs.confounds import find_confounds
-from dubsar.signs.features import encoder_hash
+from dubsar.signs.decisions.ledger import Ledger
+from dubsar.signs.decisions.review import Review
+from dubsar.signs.decisions.state import State
+from dubsar.signs.decisions.text import Text
 from dubsar.signs.inventory import SignCount, take_inventory
-from dubsar.signs.methods import METHODS, check_method
+from dubsar.signs.methods import METHODS, STEPS, check_method
 from dubsar.signs.recipe import Method, SignRecipe
-from dubsar.signs.run import FORMAT_VERSION, SignRun, load_run, save_run
+from dubsar.signs.run import FORMAT_VERSION, SignRun, in_present_space, save_run
 from dubsar.signs.shapes import describe, describe_with_tuning
-from dubsar.signs.sign_ids import name_signs
 from dubsar.signs.stability import resampling_units
-from dubsar.signs.updating import Legacy
+from dubsar.signs.updating import check_same_corpus, inherit
 
 _WEAK = 0.6
 
@@ -83,8 +87,8 @@ def cluster_signs(
     ``signs`` fixes the number of signs. High ``effort`` tunes the encoder to the corpus, and needs
     the neural extra. ``pages`` says whether loose images are pages, if their content misleads.
     ``method`` may name one of Born et al.'s, whose networks train for ``steps`` by a ``recipe``.
-    If ``output`` already holds a run of these tokens it is updated, keeping its sign IDs and
-    names; ``force`` starts afresh instead.
+    If ``output`` already holds a run of these tokens it is updated, keeping its sign IDs,
+    names and decisions; ``force`` starts afresh instead.
     """
     if effort not in ("normal", "high"):
         raise InputError(f"The effort is normal or high, not {effort}.")
@@ -97,11 +101,13 @@ def cluster_signs(
     folder = Path(output)
     update = not force and (folder / "run.json").exists()
     check_output(folder, force or update)
-    legacy = Legacy.of(folder) if update else Legacy()
-    loaded = load_corpus(inputs, pages, strict, earlier=legacy.run)
+    review = Review(folder)
+    earlier = review.state() if update else None
+    loaded = load_corpus(inputs, pages, strict, earlier.ledger.base if earlier else None)
     corpus, crops, used = loaded.corpus, loaded.crops, loaded.used
     check_count(signs, len(crops))
-    before = legacy.signs(used.token_id, crops, folder)
+    if earlier:
+        check_same_corpus(earlier, used.token_id, crops)
 
     codes = None if method == "default" else loaded.encode(method, recipe, steps, seed, folder)
     trained = codes if codes and codes.parameters else None
@@ -114,79 +120,100 @@ def cluster_signs(
     inventory = take_inventory(
         sample, resampling_units(used), signs, seed, codes.vectors if codes else None
     )
-    ids, issued = name_signs(
-        used.token_id.tolist(), inventory.sign[sample.image], before, legacy.issued
-    )
+    unnamed = [""] * len(inventory.stability)
     run = SignRun(
         corpus.tokens,
-        legacy.with_notes(corpus.table, corpus.tokens.token_id),
+        corpus.table,
         shapes,
         sample,
         inventory,
-        ids,
-        legacy.names,
-        trained.vectors if trained else None,
+        unnamed,
+        codes=trained.vectors if trained else None,
     )
 
-    confounds = find_confounds(corpus.table.iloc[run.rows], run.token_sign, sign_shapes(run))
-    warnings = [confound.describe(ids) for confound in confounds]
-    retired = {sign: name for sign, name in run.names.items() if sign not in ids}
+    settings: dict[str, object] = {"signs": signs, "context": context, "effort": effort}
+    manifest = {"method": method, "settings": settings, "seed": seed, **loaded.provenance()}
+    if trained:
+        settings |= {"steps": steps or STEPS, **asdict(recipe)}
+        manifest["parameters"] = trained.parameters
+    with ExitStack() as stack:
+        if (folder / "run.json").exists():
+            # Decisions made during the clustering count too, and no more are made until it is stored.
+            stack.enter_context(review.writing())
+            stack.enter_context(review.journal.locked())
+        state = _conclude(run, manifest, folder, review.state() if update else None)
+        outdated = sign_training.FILES if earlier and "parameters" in earlier.manifest else ()
+        with staged(folder, corpus.paths, outdated) as scratch:
+            if not update and (kept := review.journal.set_aside(scratch)):
+                log.warning(
+                    f"This run starts afresh. The earlier one's decisions are kept as {kept}."
+                )
+            tokens, table = write_listings(state, loaded.skipped, scratch)
+            write_skipped(loaded.skipped, scratch)
+            if trained:
+                sign_training.write_training(scratch, method, trained)
+            save_run(state.ledger.base, scratch, state.manifest)
+    for warning in state.manifest["warnings"]:
+        log.warning(warning)
+    return SignList(
+        folder, tokens, table, inventory.count, loaded.skipped, state.manifest["warnings"]
+    )
+
+
+def _conclude(
+    found: SignRun, manifest: dict[str, Any], folder: Path, earlier: State | None
+) -> State:
+    """A clustering as it will be stored: with its IDs, the decisions so far, and a full manifest."""
+    run, issued = inherit(found, earlier)
+    decisions = earlier.ledger.decisions if earlier else ()
+    manifest = manifest | {
+        "folder": str(folder.resolve()),
+        "input_columns": list(found.table),
+        "sign_ids_issued": issued,
+        "decisions_applied": len(decisions),
+        "decisions_shown": len(decisions),
+    }
+    state = State(folder, Ledger.of(run, manifest), manifest).then(decisions)
+    run = state.run
+    confounds = find_confounds(
+        found.table.iloc[found.rows], state.ledger.base.token_sign, sign_shapes(state.ledger.base)
+    )
+    warnings = [confound.describe(state.ledger.base.ids) for confound in confounds]
+    retired = {
+        s: name for s, name in run.names.items() if s not in run.ids and s not in state.ledger.held
+    }
     if retired:
         lost = ", ".join(f"{name} ({sign})" for sign, name in retired.items())
         warnings.append(
             f"These named signs were merged or split, and run.json keeps their names: {lost}."
         )
-    tokens, table = listing.token_table(run), listing.sign_table(run)
-    if (confidence := tokens.confidence.mean()) < _WEAK:
+    if (asked := manifest["settings"]["signs"]) and asked != len(run.ids):
+        warnings.append(
+            f"There are {len(run.ids):,} signs and not the {asked:,} asked for, because your decisions hold."
+        )
+    if (confidence := state.confidence.mean()) < _WEAK:
         warnings.append(
             f"The mean confidence is only {confidence:.2f}: the images are hard to read, or too few "
             "for their signs. Expect much of this list to be wrong."
         )
-    with staged(folder, corpus.paths) as scratch:
-        write_csv(tokens, scratch / "tokens.csv")
-        write_csv(table, scratch / "signs.csv")
-        write_skipped(loaded.skipped, scratch)
-        figures = write_training(scratch, trained) if trained else None
-        write_sign_report(
-            scratch / "report.html",
-            run,
-            table,
-            folder.resolve().name,
-            warnings,
-            loaded.skipped,
-            method,
-            figures,
-        )
-        options: dict[str, object] = {"signs": signs, "context": context, "effort": effort}
-        settings = {"method": method, "settings": options, "seed": seed}
-        if figures:
-            options |= {"steps": figures.steps, **asdict(recipe)}
-            settings["parameters"] = figures.parameters
-        results = {
-            "signs": len(ids),
-            "sign_ids_issued": issued,
-            "retired_names": {**legacy.retired, **retired},
-            "input_columns": list(corpus.table),
-            "warnings": warnings,
-        }
-        save_run(run, scratch, settings | loaded.provenance() | results)
-    if not trained and legacy.run and legacy.run.codes is not None:
-        (folder / "losses.csv").unlink(missing_ok=True)
-    for warning in warnings:
-        log.warning(warning)
-    return SignList(folder, tokens, table, inventory.count, loaded.skipped, warnings)
+    retired = (earlier.manifest["retired_names"] if earlier else {}) | retired
+    manifest.update(signs=len(run.ids), retired_names=retired, warnings=warnings)
+    return state
 
 
 def compare_signs(
     run: PathLike, a: str, b: str, output: PathLike | None = None, *, force: bool = False
 ) -> SignComparison:
     """Weigh whether two signs, given by ID or name, are one. ``output`` gets a page with pictures."""
-    opened, _ = load_run(Path(run))
-    pair = [opened.find(a), opened.find(b)]
+    state = Review(Path(run)).state()
+    opened = state.run
+    pair = [opened.ids.index(state.sign(wanted)) for wanted in (a, b)]
     if pair[0] == pair[1]:
         raise InputError(f"{a} and {b} are both {opened.ids[pair[0]]}. Give two different signs.")
+    text = Text(state)
     result = SignComparison(
-        compare(opened, np.array(pair[:1]), np.array(pair[1:]))[0], concordance(opened, pair)
+        compare(opened, np.array(pair[:1]), np.array(pair[1:]))[0],
+        text.concordance(np.flatnonzero(np.isin(text.sign, pair))).reset_index(drop=True),
     )
     if output is not None:
         check_output(Path(output), force)
@@ -211,12 +238,8 @@ def assign_signs(
     """
     folder = Path(output)
     check_output(folder, force)
-    opened, manifest = load_run(Path(run))
-    if manifest["encoder_sha256"] != encoder_hash():
-        shapes = describe(opened.shapes.crops, opened.shapes.scan)
-        opened = replace(
-            opened, shapes=shapes, sample=replace(opened.sample, vectors=shapes.vectors)
-        )
+    state = Review(Path(run)).state()
+    opened = in_present_space(state.run, state.manifest)
     loaded = load_corpus(inputs, pages, strict, inverted=opened.shapes.crops.inverted)
     image = loaded.used.crop.to_numpy()
     assignment = assign(opened, loaded.crops, loaded.scan, image, loaded.order)

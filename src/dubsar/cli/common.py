@@ -14,6 +14,10 @@ Seed = Annotated[
 ]
 Force = Annotated[bool, typer.Option("--force", help="Overwrite what is in the output folder.")]
 Strict = Annotated[bool, typer.Option("--strict", help="Stop if any record has to be skipped.")]
+Reason = Annotated[str, typer.Option(help="Why. It is kept in the log.")]
+Author = Annotated[
+    str | None, typer.Option(help="Who decides. By default DUBSAR_AUTHOR, or your login.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 

@@ -9,13 +9,13 @@ from typing import Annotated
 import typer
 
 from dubsar import __version__
-from dubsar.cli import date, fetch, sign_studies, signs, tablets
+from dubsar.cli import date, fetch, sign_edits, sign_studies, signs, tablets
 from dubsar.cli.common import Force, Json, Output, group, print_json
 from dubsar.core.errors import InputError
 
 app = group("Sign lists for undeciphered scripts, and dates for cuneiform tablets.")
 sign_commands = group("Make a sign list from images of a script.")
-for part in (signs, sign_studies):
+for part in (signs, sign_edits, sign_studies):
     sign_commands.add_typer(part.app)
 app.add_typer(sign_commands, name="signs")
 app.add_typer(date.app, name="date")
@@ -55,6 +55,22 @@ def demo(output: Output = Path("dubsar-demo"), force: Force = False, json: Json 
     )
     dated = ", ".join(f"{count} {status}" for status, count in statuses.items() if count)
     print(f"Made-up cuneiform texts: {dated}. See {reports[1]}")
+
+
+@app.command()
+def review(
+    run: Annotated[
+        Path, typer.Argument(metavar="RUN", help="A run of `signs cluster` or `date predict`.")
+    ],
+    port: Annotated[int, typer.Option(min=0, max=65535, help="By default, any free one.")] = 0,
+    no_browser: Annotated[
+        bool, typer.Option("--no-browser", help="Only print the address.")
+    ] = False,
+) -> None:
+    """Check and correct a run in your browser. Nothing leaves this computer."""
+    from dubsar.workbench.server import open_workbench
+
+    open_workbench(run, port=port, browser=not no_browser)
 
 
 def main() -> None:

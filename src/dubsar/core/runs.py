@@ -6,7 +6,7 @@ import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import astuple
+from dataclasses import astuple, fields
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ import pandas as pd
 from dubsar import __version__
 from dubsar.core.errors import InputError, Skipped
 from dubsar.core.progress import log
-from dubsar.core.tables import write_csv
+from dubsar.core.tables import read_table, write_csv
 from dubsar.core.text import read_json
 
 _MANIFESTS = ("run.json", "model.json")
@@ -35,11 +35,13 @@ def check_output(output: Path, force: bool) -> None:
 
 
 @contextmanager
-def staged(output: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
+def staged(
+    output: Path, inputs: Iterable[Path] = (), replacing: Iterable[str] = ()
+) -> Iterator[Path]:
     """Yield a scratch folder whose files, at any depth, move into ``output`` once all have been written.
 
-    Other files in ``output`` stay, and none of ``inputs`` is ever replaced. The manifest moves
-    last, so a folder that has none is unfinished.
+    Other files in ``output`` stay, unless they match a pattern in ``replacing``. None of ``inputs``
+    is ever replaced. The manifest moves last, so a folder that has none is unfinished.
     """
     created = not output.exists()
     output.mkdir(parents=True, exist_ok=True)
@@ -49,13 +51,17 @@ def staged(output: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
         written = (file.relative_to(scratch) for file in scratch.rglob("*") if file.is_file())
         files = sorted(written, key=lambda file: file.name in _MANIFESTS)
         protected = {path.resolve() for path in inputs}
-        for target in (output / file for file in files):
+        outdated = {file for pattern in replacing for file in output.glob(pattern)}
+        outdated -= {output / file for file in files}
+        for target in (*outdated, *(output / file for file in files)):
             if target.resolve() in protected:
                 raise InputError(
                     f"The output would replace the input {target}. Choose another folder."
                 )
             if target.is_file():
                 _check_unlocked(target)
+        for file in outdated:
+            file.unlink()
         for folder in {file.parent for file in files}:
             (output / folder).mkdir(parents=True, exist_ok=True)
         for file in files:
@@ -76,11 +82,17 @@ def _check_unlocked(path: Path) -> None:
         ) from None
 
 
-def write_manifest(path: Path, kind: str, format_version: int, fields: Mapping[str, Any]) -> None:
+def write_manifest(path: Path, kind: str, format_version: int, content: Mapping[str, Any]) -> None:
     """Write ``run.json`` or ``model.json``."""
     head = {"kind": kind, "format_version": format_version, "dubsar_version": __version__}
-    text = json.dumps({**head, **fields}, indent=2, ensure_ascii=False, allow_nan=False)
+    text = json.dumps({**head, **content}, indent=2, ensure_ascii=False, allow_nan=False)
     path.write_text(text + "\n", encoding="utf-8")
+
+
+def kind_of(folder: Path) -> str | None:
+    """What sort of run the folder holds, if it holds a finished one."""
+    manifest = read_json(folder / "run.json") if (folder / "run.json").is_file() else None
+    return manifest.get("kind") if isinstance(manifest, dict) else None
 
 
 def read_manifest(path: Path, kind: str, newest_version: int) -> dict[str, Any]:
@@ -107,6 +119,12 @@ def describe_skipped(skipped: Sequence[Skipped]) -> str:
 def check_strict(skipped: Sequence[Skipped], strict: bool) -> None:
     if strict and skipped:
         raise InputError(f"--strict, and some records cannot be used:{describe_skipped(skipped)}")
+
+
+def read_skipped(folder: Path) -> list[Skipped]:
+    path, columns = folder / "skipped.csv", [field.name for field in fields(Skipped)]
+    table = read_table(path, {}, columns) if path.exists() else pd.DataFrame()
+    return [Skipped(*row) for row in table.reindex(columns=columns, fill_value="").to_numpy()]
 
 
 def write_skipped(skipped: Sequence[Skipped], folder: Path) -> None:

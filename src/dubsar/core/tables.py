@@ -198,3 +198,19 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
 
     safe = table.astype(object).map(guard).rename(columns=guard)
     safe.to_csv(path, index=False, encoding="utf-8-sig", lineterminator="\r\n")
+
+
+def write_xlsx(tables: Mapping[str, pd.DataFrame], path: Path) -> None:
+    """A sheet for each table. Text is stored as text, so Excel neither runs it nor reads 001 as 1."""
+    from xlsxwriter import Workbook
+
+    with Workbook(path, {"constant_memory": True, "tmpdir": path.parent}) as book:
+        for name, table in tables.items():
+            sheet = book.add_worksheet(name)
+            sheet.add_write_handler(
+                str, lambda sheet, *cell: sheet.write_string(*cell) if cell[2] else 0
+            )
+            sheet.freeze_panes(1, 0)
+            sheet.write_row(0, 0, list(table), book.add_format({"bold": True}))
+            for number, row in enumerate(table.astype(object).fillna("").to_numpy().tolist(), 1):
+                sheet.write_row(number, 0, row)

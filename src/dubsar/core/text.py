@@ -1,11 +1,13 @@
 """Text and JSON files."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
 from dubsar.core.errors import InputError
 
+_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _LFS_POINTER = b"version https://git-lfs"
 
 
@@ -36,3 +38,8 @@ def read_json(path: Path) -> Any:
         raise InputError(f"{path}, line {error.lineno}: not valid JSON ({error.msg}).") from None
     except RecursionError:
         raise InputError(f"{path}: the JSON is nested too deeply.") from None
+
+
+def printable(text: str) -> str:
+    """The text with a space for each control character that XML, and so a workbook, cannot hold."""
+    return _CONTROL.sub(" ", text)

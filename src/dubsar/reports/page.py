@@ -11,8 +11,9 @@ import jinja2
 from dubsar import __version__
 
 _HERE = Path(__file__).parent
+FONT_FOLDER = _HERE / "fonts"
 # Scripts that most computers have no font for.
-_FONTS = {
+FONTS = {
     "NotoSansCuneiform": range(0x12000, 0x12550),
     "NotoSansCypriot": range(0x10800, 0x10840),
     "NotoSansLinearA": range(0x10600, 0x10780),
@@ -26,9 +27,10 @@ def data_uri(content: bytes, media_type: str) -> str:
 
 
 @cache
-def _templates() -> jinja2.Environment:
+def templates(*more: Path) -> jinja2.Environment:
+    """Our templates, and those in ``more`` folders."""
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_HERE / "templates"),
+        loader=jinja2.FileSystemLoader([*more, _HERE / "templates"]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -43,26 +45,32 @@ def _templates() -> jinja2.Environment:
 def _font_face(name: str, codes: list[int]) -> str:
     from fontTools import subset, ttLib
 
-    font = ttLib.TTFont(_HERE / "fonts" / f"{name}.woff", recalcTimestamp=False)
+    font = ttLib.TTFont(FONT_FOLDER / f"{name}.woff", recalcTimestamp=False)
     subsetter = subset.Subsetter()
     subsetter.populate(unicodes=codes)
     subsetter.subset(font)
     font.save(buffer := io.BytesIO())
-    block = _FONTS[name]
+    block = FONTS[name]
     return (
         f"@font-face{{font-family:Ancient;unicode-range:U+{block[0]:X}-{block[-1]:X};"
         f"src:url({data_uri(buffer.getvalue(), 'font/woff')})}}"
     )
 
 
+def scripts_in(text: str) -> dict[str, list[int]]:
+    """The code points of a text that need one of our fonts, by the font's name."""
+    used = set(map(ord, set(text)))
+    return {
+        name: codes for name, block in FONTS.items() if (codes := sorted(used.intersection(block)))
+    }
+
+
 def render(template: str, **context: Any) -> str:
-    return _templates().get_template(template).render(context)
+    return templates().get_template(template).render(context)
 
 
 def write_page(path: Path, template: str, **context: Any) -> None:
     """Fill a template that extends ``base.html``, and embed the glyphs that the page uses."""
     html = render(template, **context)
-    used = set(map(ord, set(html)))
-    needed = {name: sorted(used.intersection(block)) for name, block in _FONTS.items()}
-    faces = "".join(_font_face(name, codes) for name, codes in needed.items() if codes)
+    faces = "".join(_font_face(name, codes) for name, codes in scripts_in(html).items())
     path.write_text(html.replace(_FONT_SLOT, faces, 1), encoding="utf-8")

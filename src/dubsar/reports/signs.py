@@ -1,9 +1,10 @@
 """The pages of ``signs cluster``, ``signs compare`` and ``signs assign``."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,6 @@ from dubsar.core.errors import Skipped
 from dubsar.reports.charts import line_chart
 from dubsar.reports.page import write_page
 from dubsar.reports.sign_figures import MAP_SIZE, thumbnail, token_map
-from dubsar.reports.sign_training import TrainingFigures
 from dubsar.signs.assignment import Assignment
 from dubsar.signs.comparison import Comparison, attestations, candidate_merges, citations
 from dubsar.signs.corpus import Corpus
@@ -86,10 +86,9 @@ def write_sign_report(
     run: SignRun,
     signs: pd.DataFrame,
     title: str,
-    warnings: Sequence[str],
+    manifest: Mapping[str, Any],
     skipped: Sequence[Skipped],
-    method: str,
-    training: TrainingFigures | None,
+    decisions: int,
 ) -> None:
     album, inventory, count = _Album(run), run.inventory, run.inventory.count
     listed = min(_MOST_LISTED, int((signs["count"] >= _LISTED_FROM).sum()))
@@ -100,11 +99,13 @@ def write_sign_report(
         path,
         "signs.html",
         title=title,
-        method=method,
-        training=training,
+        method=manifest["method"],
+        trained="parameters" in manifest,
+        asked=manifest["settings"]["signs"],
+        decisions=decisions,
         run=run,
         album=album,
-        warnings=warnings,
+        warnings=manifest["warnings"],
         skipped=skipped,
         signs=signs.to_dict("records"),
         number={sign: i for i, sign in enumerate(run.ids)},

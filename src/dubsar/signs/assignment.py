@@ -47,7 +47,7 @@ def assign(run: SignRun, crops: Crops, scan: Ints, image: Ints, order: Order) ->
     same = np.array([[seen.get(png, -1)] for png in crops.pngs])
     match = np.where((same == found).any(axis=1), same[:, 0], found[rows, scores.argmax(axis=1)])
     sign[len(known) :] = inventory.sign[match]
-    confidence = judge(np.r_[known, new], sign, usage, known=len(known))[0][len(known) :]
+    confidence = judge(np.r_[known, new], sign, usage, len(known) + rows, len(known))[0]
     # The run's space knows only how its own signs differ, so the encoder is asked as well.
     old = run.shapes.crops
     matched = Crops([old.pngs[index] for index in match], old.sizes[match], old.inverted)

@@ -139,25 +139,3 @@ def citations(table: pd.DataFrame) -> pd.Series:
         document.mask(document == "", image) + " " + (line + "." + position).str.strip(".")
     ).str.strip()
     return reference.mask(reference == "", place.mask(position == "", image))
-
-
-def concordance(run: SignRun, signs: list[int]) -> pd.DataFrame:
-    """Every token of the signs, with the signs before and after it, sorted by what follows."""
-    titles = np.array([run.title(sign) for sign in range(len(run.ids))], object)[run.token_sign]
-    places, token_ids = (
-        citations(run.table).to_numpy()[run.rows],
-        run.tokens.token_id.to_numpy()[run.rows],
-    )
-    lines = [
-        (
-            token_ids[a.token],
-            places[a.token],
-            " ".join(titles[a.before]),
-            titles[a.token],
-            " ".join(titles[a.after]),
-        )
-        for sign in signs
-        for a in attestations(run.sample.order, run.tokens_of(sign))
-    ]
-    table = pd.DataFrame(lines, columns=["token_id", "place", "before", "sign", "after"])
-    return table.sort_values(["after", "before"], kind="stable", ignore_index=True)

@@ -25,23 +25,27 @@ def neighbour_votes(
 
 
 def judge(
-    vectors: Floats, sign: Ints, usage: Usage | None, known: int | None = None
+    vectors: Floats,
+    sign: Ints,
+    usage: Usage | None,
+    rows: Ints | None = None,
+    known: int | None = None,
 ) -> tuple[Floats, Ints]:
-    """Each image's confidence from 0 to 1, and the sign it would otherwise go to.
+    """The confidence, from 0 to 1, of the images ``rows``, and the sign each would otherwise go to.
 
-    Only the first ``known`` images, by default all, define the signs.
+    Only the first ``known`` images define the signs. Both are by default all the images.
     """
-    images = np.arange(len(sign))
-    defining = images < (known or len(sign))
-    sums = membership(sign[defining]) @ vectors[defining]
-    fit = np.einsum("nd,nd->n", vectors, unit(sums[sign] - defining[:, None] * vectors))
-    rivals, likeness = nearest(vectors, unit(sums), 1, skip=sign)
-    rival = rivals[:, 0] if rivals.size else sign
-    share = np.zeros(len(sign))
-    rows = images[known:] if known else images
-    found, votes = neighbour_votes(vectors[rows], vectors[defining], None if known else images)
-    share[rows] = (votes * (sign[found] == sign[rows, None])).sum(axis=1)
-    odds = usage.suitability(sign, np.c_[sign, rival]) @ [1, -1] if usage else 0
+    rows = np.arange(len(sign)) if rows is None else rows
+    shapes, own, defining = vectors[rows], sign[rows], rows < (known or len(sign))
+    sums = membership(sign[:known]) @ vectors[:known]
+    fit = np.einsum("nd,nd->n", shapes, unit(sums[own] - defining[:, None] * shapes))
+    rivals, likeness = nearest(shapes, unit(sums), 1, skip=own)
+    rival = rivals[:, 0] if rivals.shape[1] else own
+    found, votes = neighbour_votes(shapes, vectors[:known], None if known else rows)
+    share = (votes * (sign[found] == own[:, None])).sum(axis=1)
+    options = np.c_[sign, sign]
+    options[rows, 1] = rival
+    odds = usage.suitability(sign, options)[rows] @ [1, -1] if usage else 0
     margin = fit - likeness.sum(axis=1)
     confidence = expit(
         _BIAS
@@ -52,6 +56,6 @@ def judge(
     )
     # Votes and context say which sign is likeliest, even for an image that is like none of them.
     confidence = np.minimum(confidence, 2 * fit.clip(0))
-    alone = defining & (np.bincount(sign[defining])[sign] == 1)
+    alone = defining & (np.bincount(sign[:known])[own] == 1)
     apart = np.clip(2 * (1 - likeness.sum(axis=1)), 0, 1)
     return np.where(alone, _WHEN_ALONE * apart, confidence), rival

@@ -100,10 +100,12 @@ def read_corpus(paths: Sequence[Path], pages: bool | None = None) -> Corpus:
         [tokens.source, tokens.document.mask(tokens.document == "", tokens.page)]
     ).ngroup()
     tokens["reading"] = reading_ranks(tokens)
+    order, jumped = find_order(tokens)
+    tokens["gap_before"] |= jumped
     return Corpus(
         table,
         tokens,
-        find_order(tokens),
+        order,
         {str(s.base / name): image for s in filled for name, image in s.embedded.items()},
         tuple(source.path for source in sources),
         (

@@ -46,7 +46,8 @@ class Crops:
         )
 
 
-def _cut(page: Grey, box: Floats) -> Grey:
+def cut(page: Grey, box: Floats, blank: bool = False) -> Grey:
+    """The box, or without one the whole image. Unless ``blank``, it must hold something."""
     if np.isnan(box[0]):
         crop = page
     else:
@@ -57,9 +58,9 @@ def _cut(page: Grey, box: Floats) -> Grey:
         crop = page[top:bottom, left:right]
         if min(abs(w), abs(h)) < 2:
             raise InputError("its box is under 2 pixels across")
-        if min(crop.shape) < 2:
+        if min(crop.shape[:2]) < 2:
             raise InputError(f"its box lies outside the {page.shape[1]} x {page.shape[0]} image")
-    if is_blank(crop):
+    if not blank and is_blank(crop):
         raise InputError("the image is blank")
     return crop
 
@@ -77,12 +78,12 @@ def _each_crop(corpus: Corpus, rows: Ints) -> Iterator[tuple[Ints, Grey | str]]:
             continue
         for same in [here] if np.isnan(boxes[here[0], 0]) else here[:, None]:
             try:
-                yield same, _cut(page, boxes[same[0]])
+                yield same, cut(page, boxes[same[0]])
             except InputError as error:
                 yield same, str(error)
 
 
-def _reduce(crop: Grey) -> tuple[bytes, Floats]:
+def reduce(crop: Grey) -> tuple[bytes, Floats]:
     """The crop as a small PNG with at most a narrow margin, and its ink's share of each side."""
     x, y, w, h = ink_box(crop)
     margin = 2 + max(w, h) // 16
@@ -121,7 +122,7 @@ def load_crops(corpus: Corpus, inverted: bool | None = None) -> tuple[Crops, Int
             if isinstance(crop, str):
                 problems[rows] = f"{tokens.image.iat[rows[0]]}: {crop}"
             else:
-                png, share = _reduce(dark_on_light(crop, inverted))
+                png, share = reduce(dark_on_light(crop, inverted))
                 digest = hashlib.blake2b(png, digest_size=12).digest()
                 pngs[digest] = png
                 sizes = np.where(declared[rows] > 0, declared[rows], crop.shape[::-1]) * share

@@ -54,17 +54,15 @@ class Inventory:
     """Nats per token; None where there is no order."""
 
 
-def _variants(clustering: Clustering, image: Ints) -> Ints:
-    """The forms that shape alone finds within each sign. Stray images join the nearest of them."""
-    form = clustering.shape_tree.cut_at(_VARIANT_LIKENESS)
-    tokens = np.bincount(image)
+def find_variants(form: Ints, sign: Ints, shapes: Floats, tokens: Ints) -> Ints:
+    """The common forms of each sign. Stray images join the nearest. All are over images."""
     variant = np.zeros(len(form), np.intp)
-    for members in pd.Series(clustering.sign).groupby(clustering.sign).indices.values():
+    for members in pd.Series(sign).groupby(sign).indices.values():
         local = renumber(form[members])
         sizes = np.bincount(local, tokens[members])
         common = sizes >= max(_VARIANT_TOKENS, _VARIANT_SHARE * sizes.sum())
         if common.sum() > 1:
-            vectors = clustering.smoothed[members]
+            vectors = shapes[members]
             chosen = renumber(nearest(vectors, group_means(vectors, local)[common], 1)[0][:, 0])
             variant[members] = ranks(np.bincount(chosen, tokens[members]))[chosen]
     return variant
@@ -132,7 +130,12 @@ def take_inventory(
     sign = rank[clustering.sign]
     return Inventory(
         sign,
-        _variants(clustering, sample.image),
+        find_variants(
+            clustering.shape_tree.cut_at(_VARIANT_LIKENESS),
+            sign,
+            clustering.smoothed,
+            np.bincount(sample.image),
+        ),
         confidence,
         rank[rival],
         sign_stability(sample.image, sign[sample.image], recluster, units, seed),

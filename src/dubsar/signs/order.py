@@ -39,6 +39,13 @@ class Order:
         moved = np.r_[np.where(keep, np.cumsum(keep) - 1, UNKNOWN), LINE_EDGE, UNKNOWN]
         return Order(moved[self.before[keep]], moved[self.after[keep]], self.place_in_word[keep])
 
+    def spread(self, rows: Ints, count: int) -> "Order":
+        """The order among ``count`` tokens, of which these are ``rows``. The others have none."""
+        order, moved = Order.none(count), np.r_[rows, LINE_EDGE, UNKNOWN]
+        order.before[rows], order.after[rows] = moved[self.before], moved[self.after]
+        order.place_in_word[rows] = self.place_in_word
+        return order
+
     def hiding(self, hidden: Bools) -> "Order":
         """The same tokens, with nothing known about what stands beside the ``hidden`` ones."""
         lost = np.r_[hidden, False, False]
@@ -75,13 +82,14 @@ def reading_ranks(tokens: pd.DataFrame) -> Ints:
     return np.argsort(np.lexsort((tokens.position, line, tokens.document_key)))
 
 
-def find_order(tokens: pd.DataFrame) -> Order:
+def find_order(tokens: pd.DataFrame) -> tuple[Order, Bools]:
     """Link the tokens of each line. Nothing links across a line, a gap or a damaged token.
 
     ``tokens`` has ``line_key``, ``position``, ``word``, ``gap_before``, ``gap_after``, ``damaged``
-    and, for messages, ``source`` and ``record``.
+    and, for messages, ``source`` and ``record``. Also returns the tokens whose position shows a gap
+    before them.
     """
-    order = Order.none(len(tokens))
+    order, jumped = Order.none(len(tokens)), np.zeros(len(tokens), bool)
     ordered = tokens.dropna(subset="position").sort_values(["line_key", "position"])
     repeated = ordered[ordered.duplicated(["line_key", "position"])]
     if len(repeated):
@@ -92,7 +100,7 @@ def find_order(tokens: pd.DataFrame) -> Order:
         )
         ordered = ordered[~ordered.line_key.isin(repeated.line_key)]
     if len(ordered) < 2:
-        return order
+        return order, jumped
     token = ordered.index.to_numpy()
     line, word, damaged = (ordered[name].to_numpy() for name in ("line_key", "word", "damaged"))
     same_line = line[1:] == line[:-1]
@@ -111,4 +119,5 @@ def find_order(tokens: pd.DataFrame) -> Order:
     new_word = word[1:] != word[:-1]
     place = (first | np.r_[True, new_word]) + 2 * (last | np.r_[new_word, True])
     order.place_in_word[token] = np.where(opens | closes | (word == ""), UNKNOWN, place)
-    return order
+    jumped[token[1:]] = jump
+    return order, jumped

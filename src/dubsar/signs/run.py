@@ -4,9 +4,10 @@
 and can be described afresh by a later encoder. From the CSV files only the user's own text is read.
 """
 
+import json
 import zipfile
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -22,19 +23,30 @@ from dubsar.signs.clustering import Sample
 from dubsar.signs.context import Usage, count_usage
 from dubsar.signs.corpus import BOX
 from dubsar.signs.crops import Crops
+from dubsar.signs.features import encoder_hash
 from dubsar.signs.inventory import Inventory, SignCount
 from dubsar.signs.order import Order
-from dubsar.signs.shapes import Shapes
+from dubsar.signs.shapes import Shapes, describe
 from dubsar.signs.space import ShapeSpace
 
 KIND = "sign run"
 FORMAT_VERSION = 1
+OURS = ("sign", "variant", "confidence", "review_mark", "review_decision")
+"""The columns of tokens.csv that are written afresh each time, and never read."""
+
+
+# Where a token is: its image file, its rank in reading order, its line, and what is lost beside it.
+_PLACE = ("file", "reading", "line_key", "gap_before", "gap_after")
+
+
+def id_number(sign: str) -> str:
+    return sign.upper().removeprefix("S").lstrip("0")
 
 
 @dataclass(frozen=True)
 class SignRun:
     tokens: pd.DataFrame
-    """Every row's ``token_id``, ``image`` name, box, ``damaged``, and ``crop`` (-1 if skipped)."""
+    """Every row's ``token_id``, ``image`` name, box, ``damaged``, ``crop`` (-1 if skipped), and `_PLACE`."""
     table: pd.DataFrame
     """The user's own columns for the same rows."""
     shapes: Shapes
@@ -44,6 +56,14 @@ class SignRun:
     names: Mapping[str, str] = field(default_factory=dict)
     codes: Floats | None = None
     """What a network of the paper made of each image."""
+    proposed: Ints | None = None
+    """Each image's cluster as the method found it, where decisions have since changed the signs."""
+    spare: pd.DataFrame | None = None
+    """Rows of tokens.csv that are not among ``tokens``, such as those of added boxes."""
+
+    @property
+    def proposal(self) -> Ints:
+        return self.inventory.sign if self.proposed is None else self.proposed
 
     @cached_property
     def rows(self) -> Ints:
@@ -71,9 +91,12 @@ class SignRun:
 
     def find(self, wanted: str) -> int:
         """A sign by the user's name for it, or by its ID in any of the forms S007, s7 and 7."""
+        if wanted in self.ids:
+            return self.ids.index(wanted)
         named = [i for i, sign in enumerate(self.ids) if self.names.get(sign) == wanted]
-        number = wanted.upper().removeprefix("S").lstrip("0")
-        found = named or [i for i, sign in enumerate(self.ids) if sign[1:].lstrip("0") == number]
+        found = named or [
+            i for i, sign in enumerate(self.ids) if id_number(sign) == id_number(wanted)
+        ]
         if len(found) > 1:
             raise InputError(
                 f"{wanted} names {' and '.join(self.ids[i] for i in found)}. Give one of these IDs."
@@ -83,6 +106,14 @@ class SignRun:
                 f"This run has no sign {wanted}. Its signs.csv lists them, from {self.ids[0]}."
             )
         return found[0]
+
+
+def in_present_space(run: SignRun, manifest: Mapping[str, Any]) -> SignRun:
+    """The run, described afresh if another encoder made it, so that new crops can be set beside it."""
+    if manifest["encoder_sha256"] == encoder_hash():
+        return run
+    shapes = describe(run.shapes.crops, run.shapes.scan)
+    return replace(run, shapes=shapes, sample=replace(run.sample, vectors=shapes.vectors))
 
 
 _PARTS = {"space": ShapeSpace, "order": Order}
@@ -111,11 +142,28 @@ def save_run(run: SignRun, folder: Path, manifest: Mapping[str, Any]) -> None:
         **{f"space_{name}": value for name, value in vars(shapes.space).items()},
         **{f"order_{name}": value for name, value in vars(sample.order).items()},
     }
-    if run.codes is not None:
-        arrays["codes"] = run.codes
+    file, files = pd.factorize(run.tokens.file)
+    paths = [name and str(Path(name).absolute()) for name in files]
+    arrays |= {name: run.tokens[name].to_numpy() for name in _PLACE[1:]} | {"file_number": file}
+    # As one text, since an array of strings pads each to the longest, at four bytes a letter.
+    arrays["files"] = np.frombuffer(json.dumps(paths).encode(), np.uint8)
+    arrays |= {
+        name: value for name in ("codes", "proposed") if (value := getattr(run, name)) is not None
+    }
     np.savez_compressed(folder / "arrays.npz", **arrays)
     results = {"sign_count": asdict(inventory.count), "context_support": inventory.context_support}
     write_manifest(folder / "run.json", KIND, FORMAT_VERSION, {**manifest, **results})
+
+
+def _places(arrays: Mapping[str, Any], table: pd.DataFrame) -> dict[str, Any]:
+    """The columns of `_PLACE`. A run that lacks them is read in the order of its rows."""
+    if "files" in arrays:
+        files = np.array(json.loads(arrays["files"].tobytes()), object)
+        return {name: arrays[name] for name in _PLACE[1:]} | {"file": files[arrays["file_number"]]}
+    lines = table.reindex(columns=["document", "line"], fill_value="").groupby(
+        ["document", "line"], sort=False
+    )
+    return dict(zip(_PLACE, ("", np.arange(len(table)), lines.ngroup(), False, False), strict=True))
 
 
 def load_run(folder: Path) -> tuple[SignRun, dict[str, Any]]:
@@ -142,14 +190,14 @@ def load_run(folder: Path) -> tuple[SignRun, dict[str, Any]]:
     )
     table = read_table(folder / "tokens.csv", {"token_id": (), "label": ()}, ["token_id"])
     signs = read_table(folder / "signs.csv", {"sign": (), "name": ()}, ["sign"])
+    # The user may have sorted or filtered the rows since.
+    typed = table.drop(columns=[*OURS], errors="ignore").drop_duplicates("token_id")
+    table = (
+        typed.set_index("token_id").reindex(tokens.token_id).fillna("").reset_index()[list(typed)]
+    )
     run = SignRun(
-        tokens,
-        # The user may have sorted or filtered the rows since.
-        table.drop_duplicates("token_id")
-        .set_index("token_id")
-        .reindex(tokens.token_id)
-        .fillna("")
-        .reset_index(),
+        tokens.assign(**_places(arrays, table)),
+        table,
         Shapes(
             crops,
             arrays["scan"],
@@ -172,5 +220,7 @@ def load_run(folder: Path) -> tuple[SignRun, dict[str, Any]]:
             if name
         },
         arrays.get("codes"),
+        arrays.get("proposed"),
+        typed[~typed.token_id.isin(tokens.token_id)],
     )
     return run, manifest

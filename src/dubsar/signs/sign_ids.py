@@ -1,15 +1,19 @@
 """Sign IDs that keep their meaning from one run to the next, and are never used again."""
 
 import string
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
 from dubsar.core.arrays import Ints
 
 
+def sign_id(number: int) -> str:
+    return f"S{number:03d}"
+
+
 def name_signs(
-    token_ids: Sequence[str], sign: Ints, earlier: dict[str, str], issued: int
+    token_ids: Sequence[str], sign: Ints, earlier: Mapping[str, str], issued: int
 ) -> tuple[list[str], int]:
     """An ID for each sign, and how many IDs have now been issued.
 
@@ -22,11 +26,11 @@ def name_signs(
     heirs = both[(2 * shared > next(sides)) & (2 * shared > next(sides))]
     inherited = dict(zip(heirs.new, heirs.old, strict=True))
     ids = []
-    for number in range(sign.max() + 1):
+    for number in range(sign.max(initial=-1) + 1):
         issued += number not in inherited
-        ids.append(inherited.get(number, f"S{issued:03d}"))
+        ids.append(inherited.get(number, sign_id(issued)))
     return ids, issued
 
 
-def variant_id(sign_id: str, variant: int) -> str:
-    return sign_id + string.ascii_lowercase[variant]
+def variant_id(sign: str, variant: int) -> str:
+    return sign + string.ascii_lowercase[variant]

@@ -9,7 +9,7 @@ from dubsar.core.arrays import Floats
 from dubsar.core.errors import InputError
 from dubsar.signs.corpus import BOX
 
-_SAME_BOX = 0.5
+SAME_BOX = 0.5
 
 
 def _derive(tokens: pd.DataFrame) -> list[str]:
@@ -52,7 +52,7 @@ def _inherit(tokens: pd.DataFrame, earlier: pd.DataFrame) -> dict[int, str]:
         elif len(old):
             for row in rows[~np.isnan(boxes[rows, 0])]:
                 overlaps = np.nan_to_num(overlap(boxes[row], earlier_boxes[old]))
-                if overlaps.max() > _SAME_BOX:
+                if overlaps.max() > SAME_BOX:
                     matches.append((overlaps.max(), row, old[overlaps.argmax()]))
     heirs = {old: row for _, row, old in sorted(matches)}
     best_last = ((row, old) for _, row, old in sorted(matches) if heirs[old] == row)

@@ -1,0 +1,103 @@
+"""``dubsar signs edit``, and the tables and report that must follow each decision."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from dubsar.core.errors import InputError, Skipped
+from dubsar.core.files import PathLike
+from dubsar.core.journal import readable
+from dubsar.core.progress import log
+from dubsar.core.runs import read_skipped, staged, write_manifest
+from dubsar.core.tables import write_csv
+from dubsar.reports.signs import write_sign_report
+from dubsar.signs.decisions import listing
+from dubsar.signs.decisions.agreement import agreement, listed_names, proposal_titles
+from dubsar.signs.decisions.ledger import Decision
+from dubsar.signs.decisions.review import Review
+from dubsar.signs.decisions.state import State
+from dubsar.signs.run import FORMAT_VERSION, KIND
+
+
+@dataclass(frozen=True)
+class SignEdit:
+    """The decision as it was logged, and how many ``signs`` there now are."""
+
+    decision: Decision
+    signs: int
+
+
+def write_listings(
+    state: State, skipped: Sequence[Skipped], scratch: Path
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Write the files of a run that only show it. Returns the tables of tokens and of signs."""
+    tokens, signs, decisions = (
+        listing.token_table(state),
+        listing.sign_table(state),
+        state.ledger.decisions,
+    )
+    write_csv(tokens, scratch / "tokens.csv")
+    write_csv(signs, scratch / "signs.csv")
+    if decisions or (state.folder / "decisions.csv").exists():
+        write_csv(readable(decisions), scratch / "decisions.csv")
+    title, active = state.folder.resolve().name, len(state.ledger.active)
+    write_sign_report(
+        scratch / "report.html", state.run, signs, title, state.manifest, skipped, active
+    )
+    return tokens, signs
+
+
+def bring_up_to_date(review: Review) -> None:
+    """Rewrite the tables and the report, if there are decisions that they do not show."""
+    with review.writing():
+        state = review.state()
+        shown = {"signs": len(state.run.ids), "decisions_shown": len(state.ledger.decisions)}
+        if state.manifest.get("decisions_shown", 0) == shown["decisions_shown"]:
+            return
+        with review.showing(state, shown), staged(review.folder) as scratch:
+            write_listings(state, read_skipped(review.folder), scratch)
+            write_manifest(scratch / "run.json", KIND, FORMAT_VERSION, state.manifest | shown)
+            review.check_untouched(state)
+
+
+def edit_signs(
+    run: PathLike,
+    action: str,
+    *arguments: str,
+    reason: str = "",
+    author: str | None = None,
+    overrule: bool = False,
+) -> SignEdit:
+    """Decide something about a run's signs, in the words of ``dubsar signs edit``.
+
+    For example: ``edit_signs("run", "merge", "S012", "S057", reason="one sign in two hands")``.
+    A decision that contradicts an earlier one raises `InputError`, unless it is to ``overrule`` it.
+    """
+    review = Review(Path(run))
+    decision = review.decide(
+        action, [*map(str, arguments)], reason=reason, author=author, overrule=overrule
+    )
+    try:
+        bring_up_to_date(review)
+    except (InputError, OSError) as error:
+        log.warning(
+            f"The decision is saved, but the tables will show it only after the next one. {error}"
+        )
+    return SignEdit(decision, len(review.state().run.ids))
+
+
+def sign_decisions(run: PathLike) -> pd.DataFrame:
+    """The log of a run: each decision's number, time, author, wording and reason."""
+    return readable(Review(Path(run)).state().ledger.decisions)
+
+
+def compare_with_list(run: PathLike, source: PathLike, *, proposal: bool = False) -> pd.DataFrame:
+    """For each sign of an existing list, whether the run ``agrees``, or has it ``split`` or ``merged``.
+
+    ``source`` is a column of the run, or a table that names tokens. With ``proposal``, the list is
+    set against the signs as the method found them, before any decision.
+    """
+    state = Review(Path(run)).state()
+    return agreement(listed_names(state, str(source)), proposal_titles(state, proposal))

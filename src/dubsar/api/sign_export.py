@@ -1,0 +1,153 @@
+"""``dubsar signs export``."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from dubsar.core.errors import InputError, Skipped
+from dubsar.core.files import PathLike, existing_paths
+from dubsar.core.journal import readable
+from dubsar.core.progress import log
+from dubsar.core.runs import check_output, staged, write_manifest, write_skipped
+from dubsar.core.tables import write_csv, write_xlsx
+from dubsar.reports.sign_plates import PlateStyle, write_plates
+from dubsar.signs.decisions.listing import token_table
+from dubsar.signs.decisions.review import Review
+from dubsar.signs.decisions.state import State
+from dubsar.signs.decisions.text import Text
+from dubsar.signs.export import annotations
+from dubsar.signs.export.catalogue import ORDERS, catalogue, class_counts, variants_by
+from dubsar.signs.export.methods import methods_paragraph
+from dubsar.signs.run import FORMAT_VERSION
+
+_USUAL_COLUMNS = ("site", "provenience", "findspot", "scribe", "hand")
+_NUMBERED = (
+    "plates/plate-*.svg",
+    "page-xml/*.xml",
+    "variants-by-*.csv",
+    "transliteration.*",
+    "concordance.csv",
+)
+
+
+@dataclass(frozen=True)
+class SignExport:
+    """``signs`` and ``classes`` are the tables of those names. ``plates`` is how many there are."""
+
+    folder: Path
+    signs: pd.DataFrame
+    classes: pd.DataFrame
+    plates: int
+    skipped: list[Skipped]
+    warnings: list[str]
+
+
+def _tables(text: Text, signs: pd.DataFrame, by: Sequence[str] | None) -> dict[str, pd.DataFrame]:
+    state = text.state
+    tokens = token_table(state)
+    tokens.loc[state.run.rows, "attestation"] = np.where(state.doubtful, "doubtful", "certain")
+    tables = {"signs": signs, "classes": class_counts(signs)}
+    for column in (
+        [name for name in state.run.table if name.casefold() in _USUAL_COLUMNS]
+        if by is None
+        else by
+    ):
+        name = "variants-by-" + re.sub(r"[\W_]+", "-", column.casefold())[:16]
+        tables[f"{name}-{len(tables)}" if name in tables else name] = variants_by(
+            state, signs, column
+        )
+    if text.has_order:
+        tables["transliteration"] = text.transliteration()
+        lines = text.concordance(np.flatnonzero(text.sign >= 0))
+        tables["concordance"] = lines.iloc[
+            np.argsort(np.argsort(signs.index)[text.sign[lines.index]], kind="stable")
+        ]
+    return tables | {"tokens": tokens, "decisions": readable(state.ledger.decisions)}
+
+
+def _as_edition(lines: pd.DataFrame) -> str:
+    parts = []
+    for document, rows in lines.groupby("document", sort=False):
+        parts.append(
+            "\n".join(
+                [document, *(rows.line + ". ").where(rows.line != "", "") + rows.text]
+            ).strip()
+        )
+    return "\n\n".join(parts) + "\n"
+
+
+def export_signs(
+    run: PathLike,
+    output: PathLike | None = None,
+    *,
+    title: str = "Sign list",
+    credit: str = "",
+    order: Literal["number", "count", "name", "id"] = "number",
+    exemplars: int = 6,
+    size: float = 12,
+    dpi: int = 600,
+    by: Sequence[str] | None = None,
+    fonts: Sequence[PathLike] = (),
+    force: bool = False,
+) -> SignExport:
+    """Write a run, with its decisions, as plates, tables, a transliteration and annotations.
+
+    ``output`` is by default ``export`` inside the run. Each sign gets its chosen exemplars, or else
+    this many, ``size`` millimetres across and at no more than ``dpi``. ``by`` names the columns to
+    count variants by, and ``fonts`` supply letters that ours lack.
+    """
+    folder = Path(run, "export") if output is None else Path(output)
+    if order not in ORDERS:
+        raise InputError(f"There is no order “{order}”. Choose from: {', '.join(ORDERS)}.")
+    style = PlateStyle(title, credit, exemplars, size, dpi, existing_paths(fonts) if fonts else ())
+    state: State = Review(Path(run)).state()
+    check_output(folder, force)
+    text, signs = Text(state), catalogue(state, order)
+    tables = _tables(text, signs, by)
+    ours = (folder / "methods.txt").exists()
+    with staged(folder, Path(run).iterdir(), replacing=_NUMBERED if ours else ()) as scratch:
+        plates = write_plates(scratch, state, signs, tables["classes"], style)
+        tables["exemplars"] = plates.exemplars
+        for name, table in tables.items():
+            write_csv(table, scratch / f"{name}.csv")
+        write_xlsx(tables, scratch / "sign-list.xlsx")
+        if text.has_order:
+            (scratch / "transliteration.txt").write_text(
+                _as_edition(tables["transliteration"]), encoding="utf-8"
+            )
+        located, lost = annotations.located_tokens(text, folder)
+        annotations.write_coco(scratch / "coco.json", located, signs)
+        annotations.write_pages(scratch / "page-xml", located, signs)
+        (scratch / "methods.txt").write_text(
+            methods_paragraph(state, tables["classes"]), encoding="utf-8"
+        )
+        write_skipped(skipped := plates.skipped + lost, scratch)
+        settings = {
+            "title": title,
+            "credit": credit,
+            "order": order,
+            "exemplars": exemplars,
+            "size": size,
+            "dpi": dpi,
+        }
+        fields = {
+            "settings": settings,
+            "decisions": len(state.ledger.decisions),
+            "crops_sha256": state.manifest["crops_sha256"],
+        }
+        write_manifest(scratch / "run.json", "sign export", FORMAT_VERSION, fields)
+    warnings = []
+    if plates.missing:
+        warnings.append(
+            f"No font has {' '.join(plates.missing[:20])}, so the PDF shows codes. Give one with --font."
+        )
+    for warning in warnings:
+        log.warning(warning)
+    return SignExport(
+        folder, signs.reset_index(drop=True), tables["classes"], plates.count, skipped, warnings
+    )

@@ -1,0 +1,156 @@
+"""The log of a run's decisions: one line of JSON each, only ever added to, and on disk before we say so."""
+
+import getpass
+import json
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+import pandas as pd
+from filelock import FileLock
+
+from dubsar.core.errors import InputError
+
+LOG = "decisions.jsonl"
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    """What every decision has. Field names are the log's format: never rename one."""
+
+    number: int = 0
+    time: str = ""
+    author: str = ""
+    summary: str
+    reason: str = ""
+    action: str
+    undoes: int = 0
+
+    def cite(self) -> str:
+        reason = f", “{self.reason}”" if self.reason else ""
+        return f"decision {self.number} ({self.summary}; {self.author}, {self.time[:10]}{reason})"
+
+
+class ConflictError(InputError):
+    """A decision that contradicts an ``earlier`` one."""
+
+    def __init__(self, message: str, earlier: Entry, can_overrule: bool = False) -> None:
+        super().__init__(message)
+        self.earlier, self.can_overrule = earlier, can_overrule
+
+
+_Entry = TypeVar("_Entry", bound=Entry)
+
+
+def default_author() -> str:
+    try:
+        return os.environ.get("DUBSAR_AUTHOR") or getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have no name
+        return "unknown"
+
+
+def stamp(earlier: Sequence[Entry], author: str | None, reason: str) -> dict[str, Any]:
+    """The number, time, author and reason of the next decision."""
+    time = datetime.now().astimezone().isoformat(timespec="seconds")
+    author = (author or "").strip() or default_author()
+    return {"number": len(earlier) + 1, "time": time, "author": author, "reason": reason.strip()}
+
+
+def in_force(entries: Sequence[_Entry]) -> list[_Entry]:
+    undone = {entry.undoes for entry in entries}
+    return [entry for entry in entries if not entry.undoes and entry.number not in undone]
+
+
+def to_undo(entries: Sequence[_Entry], number: str | None) -> _Entry:
+    """The decision with this number or, without one, the last that is in force."""
+    found = [entry for entry in in_force(entries) if number in (None, str(entry.number))]
+    if not found:
+        raise InputError(
+            f"Decision {number} is not in force." if number else "There is nothing to undo."
+        )
+    return found[-1]
+
+
+def readable(entries: Sequence[Entry]) -> pd.DataFrame:
+    """The log as people read it."""
+    undone = {entry.undoes: entry.number for entry in entries}
+    rows = [
+        (e.number, e.time, e.author, e.summary, e.reason, undone.get(e.number, "")) for e in entries
+    ]
+    return pd.DataFrame(
+        rows, columns=["number", "time", "author", "decision", "reason", "undone_by"]
+    )
+
+
+class Journal(Generic[_Entry]):
+    """The log in a run's folder, shared safely between threads and processes."""
+
+    def __init__(self, folder: Path, kind: type[_Entry]) -> None:
+        self.path, self._kind = folder / LOG, kind
+        self._lock = FileLock(folder / ".decisions.lock")
+        self._text = b""
+        self._entries: tuple[_Entry, ...] = ()
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Around reading the log, deciding, and adding to it."""
+        with self._lock:
+            yield
+
+    def read(self) -> tuple[_Entry, ...]:
+        """Every decision. Only what has been added since the last call is parsed."""
+        text = self.path.read_bytes() if self.path.exists() else b""
+        known, entries = (self._text, self._entries) if text.startswith(self._text) else (b"", ())
+        new: list[_Entry] = []
+        lines = text[len(known) :].splitlines(keepends=True)
+        for line in lines:
+            number = len(entries) + len(new) + 1
+            try:
+                new += [self._parse(line, number)] if line.strip() else []
+            except (ValueError, TypeError, AttributeError, RecursionError):
+                if line is lines[-1] and not line.endswith(b"\n"):
+                    # Cut short while it was being written, and so never acknowledged.
+                    text = text[: -len(line)]
+                    break
+                raise InputError(
+                    f"{self.path}: decision {number} is damaged or missing. Restore the file from a copy."
+                ) from None
+        self._text, self._entries = text, (*entries, *new)
+        return self._entries
+
+    def _parse(self, line: bytes, number: int) -> _Entry:
+        fields = json.loads(line.decode("utf-8-sig"))
+        if (version := fields.pop("format_version", None)) > FORMAT_VERSION:
+            raise InputError(
+                f"{self.path} has format version {version}, and this dubsar reads up to "
+                f"{FORMAT_VERSION}. Upgrade dubsar to open it."
+            )
+        if fields.get("number") != number:
+            raise ValueError(number)
+        return self._kind(**fields)
+
+    def append(self, entry: _Entry) -> None:
+        """Add a decision, while `locked`, after a `read`."""
+        fields = {name: value for name, value in asdict(entry).items() if value}
+        line = json.dumps({**fields, "format_version": FORMAT_VERSION}, ensure_ascii=False)
+        # An editor may have saved the file without its last line break.
+        start = b"" if not self._text or self._text.endswith(b"\n") else b"\n"
+        with self.path.open("ab") as file:
+            file.truncate(len(self._text))
+            file.write(start + line.encode(errors="replace") + b"\n")
+            file.flush()
+            os.fsync(file.fileno())
+
+    def set_aside(self, scratch: Path) -> str | None:
+        """For a run that starts afresh: stage an empty log, and the old one under the name returned."""
+        if not self.path.exists() or not (text := self.path.read_bytes()):
+            return None
+        kept = f"decisions-until-{datetime.now():%Y-%m-%d-%H%M%S}.jsonl"
+        (scratch / kept).write_bytes(text)
+        (scratch / LOG).touch()
+        return kept

@@ -1,0 +1,203 @@
+"""The layout of a sign list's plates, in millimetres on A4, apart from any file format."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+WIDTH, HEIGHT = 210, 297
+POINT = 25.4 / 72
+
+_MARGIN, _GUTTER, _NARROWEST = 16, 2.0, 22.0
+_TOP, _LEADING = 26, 1.3
+
+
+@dataclass(frozen=True)
+class Cutting:
+    """One exemplar. ``dpi`` is its resolution when its longer side is printed at the chosen size."""
+
+    png: bytes
+    width: int
+    height: int
+    dpi: int
+    caption: str
+    note: str
+    credit: str
+    original: bool
+
+
+@dataclass(frozen=True)
+class Entry:
+    section: str
+    heading: str
+    details: Sequence[str]
+    cuttings: Sequence[Cutting]
+
+
+@dataclass(frozen=True)
+class Words:
+    """``y`` is the baseline, and ``size`` is in points."""
+
+    x: float
+    y: float
+    text: str
+    size: float
+    soft: bool = False
+
+
+@dataclass(frozen=True)
+class Picture:
+    x: float
+    y: float
+    w: float
+    h: float
+    cutting: Cutting
+
+
+@dataclass(frozen=True)
+class Rule:
+    x: float
+    y: float
+    w: float
+
+
+Mark = Words | Picture | Rule
+Measure = Callable[[str, float], float]
+"""The width of a text at a size."""
+
+
+@dataclass
+class _Band:
+    """A row of marks that stays on one plate, placed as if it began at the top."""
+
+    marks: list[Mark] = field(default_factory=list)
+    height: float = 0
+    cells: int = 0
+    is_heading: bool = False
+
+
+@dataclass(frozen=True)
+class Layout:
+    title: str
+    credit: str
+    size: float
+    measure: Measure
+
+    @property
+    def _columns(self) -> int:
+        return int((WIDTH - 2 * _MARGIN) // max(_NARROWEST, self.size + _GUTTER))
+
+    def _wrap(self, text: str, size: float, width: float) -> Iterator[str]:
+        """Break at spaces, or anywhere in a word that is too long. Nothing is left out."""
+        while self.measure(text, size) > width and len(text) > 1:
+            end = (
+                next(n for n in range(2, len(text) + 1) if self.measure(text[:n], size) > width) - 1
+            )
+            end = text.rfind(" ", 0, end + 1) + 1 or end
+            yield text[:end].rstrip()
+            text = text[end:]
+        yield text
+
+    def _write(
+        self,
+        band: _Band,
+        x: float,
+        y: float,
+        width: float,
+        text: str,
+        size: float,
+        soft: bool = False,
+    ) -> float:
+        for line in self._wrap(" ".join(text.split()), size, width) if text else ():
+            y += size * POINT * _LEADING
+            band.marks.append(Words(x, y - size * POINT * 0.3, line, size, soft))
+        band.height = max(band.height, y + _GUTTER)
+        return y
+
+    def _cell(self, band: _Band, item: Entry | Cutting) -> None:
+        pitch = (WIDTH - 2 * _MARGIN) / self._columns
+        x, width = _MARGIN + band.cells * pitch, pitch - _GUTTER
+        band.cells += 1
+        band.marks.append(Rule(x, 0, pitch))
+        if isinstance(item, Entry):
+            y = self._write(band, x, 1.2, width, item.heading, 11)
+            for detail in item.details:
+                y = self._write(band, x, y, width, detail, 6.5)
+            return
+        w, h = (
+            self.size * side / max(item.width, item.height) for side in (item.width, item.height)
+        )
+        band.marks.append(Picture(x, _GUTTER + (self.size - h) / 2, w, h, item))
+        y = self._write(band, x, self.size + _GUTTER + 0.6, width, item.caption, 5.5)
+        self._write(band, x, y, width, item.note, 5.5, soft=True)
+
+    def _bands(self, entries: Sequence[Entry], sections: dict[str, str]) -> list[_Band]:
+        bands: list[_Band] = []
+        for number, entry in enumerate(entries):
+            if not number or entry.section != entries[number - 1].section:
+                bands.append(heading := _Band(cells=self._columns, is_heading=True))
+                y = self._write(
+                    heading, _MARGIN, 2, WIDTH - 2 * _MARGIN, entry.section.capitalize(), 13
+                )
+                self._write(
+                    heading, _MARGIN, y, WIDTH - 2 * _MARGIN, sections[entry.section], 8, soft=True
+                )
+            # Rare signs share a row.
+            if bands[-1].cells + 1 + len(entry.cuttings) > self._columns:
+                bands.append(_Band())
+            self._cell(bands[-1], entry)
+            for cutting in entry.cuttings:
+                if bands[-1].cells == self._columns:
+                    bands.append(_Band(cells=1))
+                self._cell(bands[-1], cutting)
+        return bands
+
+    def _foot(self, bands: Sequence[_Band]) -> _Band:
+        shown = [mark.cutting for band in bands for mark in band.marks if isinstance(mark, Picture)]
+        low, high = min((c.dpi for c in shown), default=0), max((c.dpi for c in shown), default=0)
+        source = (
+            "the originals"
+            if all(c.original for c in shown)
+            else "the originals or from reduced copies"
+        )
+        resolution = f"{low}" if low == high else f"{low} to {high}"
+        foot, width = _Band(), WIDTH - 2 * _MARGIN
+        y = self._write(
+            foot,
+            _MARGIN,
+            0,
+            width,
+            f"Cut from {source}, at {resolution} dpi as printed. Not to scale.",
+            7,
+            True,
+        )
+        credits = dict.fromkeys(filter(None, (self.credit, *(cutting.credit for cutting in shown))))
+        self._write(foot, _MARGIN, y, width, "; ".join(credits), 7, True)
+        return foot
+
+    def plates(self, entries: Sequence[Entry], sections: dict[str, str]) -> list[list[Mark]]:
+        """``sections`` has a line to print under the name of each."""
+        bands, pages = self._bands(entries, sections), [list[_Band]()]
+        for number, band in enumerate(bands):
+            trial = pages[-1] + bands[number : number + 1 + band.is_heading]
+            if (
+                pages[-1]
+                and _TOP + sum(b.height for b in (*trial, self._foot(trial))) > HEIGHT - _MARGIN
+            ):
+                pages.append([])
+            pages[-1].append(band)
+        plates = []
+        for number, page in enumerate(pages, 1):
+            head, count, y = _Band(), f"Plate {number} of {len(pages)}", float(_TOP)
+            self._write(head, _MARGIN, _MARGIN - 2, WIDTH - 2 * _MARGIN - 30, self.title, 10)
+            self._write(head, WIDTH - _MARGIN - self.measure(count, 10), _MARGIN - 2, 40, count, 10)
+            for band in page:
+                head.marks += [replace(mark, y=mark.y + y) for mark in band.marks]
+                y += band.height
+            foot = self._foot(page)
+            plates.append(
+                head.marks
+                + [
+                    replace(m, y=m.y + HEIGHT - _MARGIN - foot.height + _GUTTER * 2)
+                    for m in foot.marks
+                ]
+            )
+        return plates

@@ -1,0 +1,383 @@
+"""Each thing that a scholar can decide, from its words to a decision that is checked against the log."""
+
+import inspect
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from dubsar.core.errors import InputError
+from dubsar.core.journal import ConflictError, to_undo
+from dubsar.signs.decisions import boxes
+from dubsar.signs.decisions.agreement import listed_names, plan_import
+from dubsar.signs.decisions.following import followers
+from dubsar.signs.decisions.ledger import CLASSES, MARKS, Decision, Moves
+from dubsar.signs.decisions.questions import likeliest_split
+from dubsar.signs.decisions.state import State
+from dubsar.signs.neighbours import nearest
+from dubsar.signs.sign_ids import sign_id, variant_id
+
+_PLACING = ("merge", "split", "split-group", "keep-together", "move", "confirm")
+
+
+def _count(tokens: Sequence[str]) -> str:
+    return f"the token {tokens[0]}" if len(tokens) == 1 else f"{len(tokens):,} tokens"
+
+
+def _mostly(some: Sequence[str], others: Sequence[str]) -> bool:
+    return 2 * len(set(some) & set(others)) > max(len(some), len(others))
+
+
+@dataclass
+class _Draft:
+    """One method for each action. Its parameters are the action's arguments, as typed."""
+
+    state: State
+    overrule: bool
+    overruled: list[int]
+
+    def contradicts(self, earlier: Decision | None) -> None:
+        if earlier and not self.overrule:
+            raise ConflictError(
+                f"That contradicts {earlier.cite()}. Undo that one, or overrule it.", earlier, True
+            )
+        self.overruled += [earlier.number] if earlier else []
+
+    def _members(self, sign: str) -> list[str]:
+        return [token for token, place in self.state.ledger.placed.items() if place == sign]
+
+    def _signed(self, tokens: Sequence[str], sign: str | None = None) -> list[str]:
+        """The tokens, each once. They must have a sign, which must be ``sign`` if that is given."""
+        for token, row in zip(tokens, self.state.rows(tokens), strict=True):
+            if self.state.token_of_row[row] < 0:
+                raise InputError(
+                    f"The token {token} was skipped or marked as not a sign. Give it a box, or mark it again."
+                )
+            if sign and (place := self.state.ledger.placed[token]) != sign:
+                raise InputError(f"The token {token} is in {place}, not in {sign}.")
+        return list(dict.fromkeys(tokens))
+
+    def _moves(self, targets: dict[str, str]) -> Moves:
+        moves: Moves = {}
+        for token, new in targets.items():
+            if (old := self.state.ledger.placed.get(token, "")) != new:
+                moves.setdefault(new, {}).setdefault(old, []).append(token)
+        return moves
+
+    def _check_parting(self, tokens: Sequence[str]) -> None:
+        for decision, group in self.state.ledger.together:
+            if _mostly(tokens, group):
+                self.contradicts(decision)
+
+    def merge(self, first: str, second: str, *more: str) -> Decision:
+        ledger = self.state.ledger
+        signs = list(dict.fromkeys(map(self.state.sign, (first, second, *more))))
+        if len(signs) < 2:
+            raise InputError(f"{first} and {second} are both {signs[0]}. Give two different signs.")
+        classes = ledger.said("class")
+        for a, b in combinations(signs, 2):
+            self.contradicts(ledger.apart.get(frozenset((a, b))))
+            if a in classes and b in classes and classes[a].value != classes[b].value:
+                self.contradicts(classes[b])
+        named = [sign for sign in signs if sign in ledger.names]
+        names = {sign: [ledger.names[sign], ""] for sign in named if sign != signs[0]}
+        if named and named[0] != signs[0]:
+            names[signs[0]] = ["", ledger.names[named[0]]]
+        shown = [f"{sign} ({ledger.names[sign]})" if sign in named else sign for sign in signs]
+        moves = {signs[0]: {sign: self._members(sign) for sign in signs[1:]}}
+        summary = f"Merged {', '.join(shown[1:])} into {shown[0]}"
+        return Decision(action="merge", summary=summary, signs=signs, moves=moves, names=names)
+
+    def keep_apart(self, first: str, second: str) -> Decision:
+        a, b = self.state.sign(first), self.state.sign(second)
+        if a == b:
+            raise InputError(f"{first} and {second} are both {a}. Give two different signs.")
+        return Decision(action="keep-apart", summary=f"Kept {a} and {b} apart", signs=[a, b])
+
+    def _split(self, action: str, sign: str, tokens: Sequence[str]) -> Decision:
+        tokens, new = self._signed(tokens, sign), sign_id(self.state.ledger.issued + 1)
+        if len(tokens) == len(self.state.run.tokens_of(self.state.run.ids.index(sign))):
+            raise InputError(f"That is all of {sign}, so there is nothing to split it from.")
+        self._check_parting(tokens)
+        summary = f"Split {_count(tokens)} from {sign} as {new}"
+        named = tokens if action == "split" else []
+        return Decision(
+            action=action,
+            summary=summary,
+            signs=[sign, new],
+            tokens=named,
+            moves={new: {sign: tokens}},
+        )
+
+    def split(self, sign: str, *tokens: str) -> Decision:
+        run, sign = self.state.run, self.state.sign(sign)
+        members = run.tokens_of(run.ids.index(sign))
+        variants = np.array(
+            [variant_id(sign, v) for v in run.inventory.variant[run.sample.image[members]]]
+        )
+        if tokens and not set(tokens) <= set(variants):
+            return self._split("split", sign, tokens)
+        part = members[np.isin(variants, tokens)] if tokens else likeliest_split(run, members)
+        return self._split("split-group", sign, self.state.token_ids[part].tolist())
+
+    def split_group(self, sign: str, token: str, *more: str) -> Decision:
+        return self._split("split-group", self.state.sign(sign), (token, *more))
+
+    def keep_together(self, sign: str, token: str, *more: str) -> Decision:
+        tokens = self._signed((token, *more), sign := self.state.sign(sign))
+        return Decision(
+            action="keep-together",
+            summary=f"Kept {_count(tokens)} in {sign}",
+            signs=[sign],
+            tokens=tokens,
+        )
+
+    def move(self, token: str, other: str, *more: str) -> Decision:
+        *named, target = token, other, *more
+        tokens, sign = self._signed(named), self.state.sign(target)
+        moves = self._moves(dict.fromkeys(tokens, sign))
+        if not moves:
+            raise InputError(f"Nothing would move: that is already {sign}.")
+        for source, leaving in moves[sign].items():
+            self._check_parting(leaving)
+            # A split is only a finer distinction, but a move denies where a token was put.
+            for token in leaving:
+                self.contradicts(self.state.ledger.pins.get(token))
+            if len(leaving) == len(self.state.run.tokens_of(self.state.run.ids.index(source))):
+                self.contradicts(self.state.ledger.apart.get(frozenset((source, sign))))
+        summary = f"Moved {_count(tokens)} from {', '.join(moves[sign])} to {sign}"
+        return Decision(action="move", summary=summary, signs=[sign], tokens=tokens, moves=moves)
+
+    def confirm(self, token: str, *more: str) -> Decision:
+        sign = self.state.ledger.placed[self._signed([token])[0]]
+        tokens = self._signed((token, *more), sign)
+        return Decision(
+            action="confirm",
+            summary=f"Confirmed {_count(tokens)} as {sign}",
+            signs=[sign],
+            tokens=tokens,
+        )
+
+    def name(self, sign: str, name: str) -> Decision:
+        ledger, sign, name = self.state.ledger, self.state.sign(sign), " ".join(name.split())
+        if (
+            name != sign
+            and name[:1] == "S"
+            and name[1:].isdigit()
+            and name == sign_id(int(name[1:]))
+        ):
+            raise InputError(
+                f"{name} has the form of a sign ID, and could be taken for one. Choose another name."
+            )
+        for other in self.state.run.ids:
+            if other != sign and name and ledger.names.get(other) == name:
+                message = f"{other} is already named {name}"
+                for decision in reversed(ledger.active):
+                    if other in decision.names:
+                        raise ConflictError(
+                            f"{message}, by {decision.cite()}. Merge them, or rename it.", decision
+                        )
+                raise InputError(f"{message}. Merge them, or rename it.")
+        summary = f"Named {sign} {name}" if name else f"Took the name from {sign}"
+        return Decision(
+            action="name",
+            summary=summary,
+            signs=[sign],
+            value=name,
+            names={sign: [ledger.names.get(sign, ""), name]},
+        )
+
+    def number(self, sign: str, number: str) -> Decision:
+        sign, number = self.state.sign(sign), number.strip()
+        for other, decision in self.state.ledger.said("number").items():
+            if (
+                other != sign
+                and other in self.state.run.ids
+                and number
+                and decision.value == number
+            ):
+                raise ConflictError(
+                    f"{other} has that number, by {decision.cite()}. Renumber it first.", decision
+                )
+        summary = f"Numbered {sign} {number}" if number else f"Took the number from {sign}"
+        return Decision(action="number", summary=summary, signs=[sign], value=number)
+
+    def class_(self, sign: str, kind: str, *components: str) -> Decision:
+        sign, parts = self.state.sign(sign), [*map(self.state.sign, components)]
+        if kind not in CLASSES:
+            raise InputError(f"There is no class “{kind}”. Choose from: {', '.join(CLASSES)}.")
+        if parts and (kind != "composite" or sign in parts):
+            raise InputError("Only a composite has components, and they are other signs.")
+        summary = f"Classed {sign} as {kind}" + (f" of {' + '.join(parts)}" if parts else "")
+        return Decision(action="class", summary=summary, signs=[sign, *parts], value=kind)
+
+    def exemplars(self, sign: str, *tokens: str) -> Decision:
+        chosen = self._signed(tokens, sign := self.state.sign(sign))
+        summary = (
+            f"Chose {_count(chosen)} to show {sign}"
+            if chosen
+            else f"Left the exemplars of {sign} to dubsar"
+        )
+        return Decision(action="exemplars", summary=summary, signs=[sign], tokens=chosen)
+
+    def mark(self, token: str, other: str, *more: str) -> Decision:
+        *tokens, mark = token, other, *more
+        if mark not in MARKS:
+            raise InputError(f"There is no mark “{mark}”. End with one of: {', '.join(MARKS)}.")
+        self.state.rows(tokens := list(dict.fromkeys(tokens)))
+        words = {"not-a-sign": "not a sign", "sign": "a sign"}.get(mark, mark)
+        return Decision(
+            action="mark", summary=f"Marked {_count(tokens)} as {words}", tokens=tokens, value=mark
+        )
+
+    def _cut(
+        self, token: str, numbers: Sequence[str]
+    ) -> tuple[dict[str, object], list[float], str]:
+        """The box on the image of ``token``, its numbers, and the sign that is most like it."""
+        try:
+            where = [round(float(number), 1) for number in numbers]
+        except ValueError:
+            where = [math.nan]
+        if not all(abs(number) < 1e9 for number in where) or min(where[2:]) <= 0:
+            raise InputError("A box is four plain numbers, in pixels: left, top, width and height.")
+        state, (row,) = self.state, self.state.rows([token])
+        box = boxes.cut_box(state.comparable, state.originals.require(row), where)
+        like = nearest(
+            boxes.vectors_of(state.comparable, [box]), state.comparable.sample.vectors, 1
+        )[0][0, 0]
+        base = state.ledger.base
+        return (
+            box,
+            where,
+            state.ledger.placed[
+                base.tokens.token_id.iat[base.rows[np.argmax(base.sample.image == like)]]
+            ],
+        )
+
+    def box(self, token: str, x: str, y: str, w: str, h: str) -> Decision:
+        box, _, like = self._cut(token, (x, y, w, h))
+        moves = self._moves({token: self.state.ledger.placed.get(token) or like})
+        return Decision(
+            action="box", summary=f"Fixed the box of {token}", tokens=[token], box=box, moves=moves
+        )
+
+    def add_box(self, beside: str, x: str, y: str, w: str, h: str) -> Decision:
+        state, images = (
+            self.state,
+            self.state.run.tokens.drop_duplicates("image").set_index("image").token_id,
+        )
+        beside = beside if beside in state.row else images.get(beside, beside)
+        box, where, like = self._cut(beside, (x, y, w, h))
+        tokens = state.run.tokens
+        box |= boxes.place_in_line(tokens, state.row[beside], where)
+        token = f"added-{len(state.ledger.decisions) + 1}"
+        while token in state.row:
+            token += "+"
+        summary = (
+            f"Added the token {token} on {tokens.image.iat[state.row[beside]]}, read as {like}"
+        )
+        return Decision(
+            action="add-box", summary=summary, tokens=[token], box=box, moves={like: {"": [token]}}
+        )
+
+    def follow(self) -> Decision:
+        moves = self._moves(found := followers(self.state.run, self.state.ledger))
+        if not found:
+            raise InputError("No token is enough like those you have moved to follow them.")
+        return Decision(
+            action="follow",
+            summary=f"Let {_count([*found])} follow similar ones that were moved",
+            moves=moves,
+        )
+
+    def import_(self, source: str) -> Decision:
+        ledger = self.state.ledger
+        targets, names = plan_import(self.state, listed_names(self.state, source))
+        renamed = {
+            s: [ledger.names.get(s, ""), name]
+            for s, name in names.items()
+            if ledger.names.get(s) != name
+        }
+        summary = f"Imported {len(names):,} signs from {source}"
+        imported = Decision(
+            action="import",
+            summary=summary,
+            signs=[*names],
+            moves=self._moves(targets),
+            names=renamed,
+        )
+        for decision in ledger.active:
+            if decision.action in _PLACING and decision.concerned & imported.concerned:
+                self.contradicts(decision)
+        return imported
+
+    def undo(self, number: str | None = None) -> Decision:
+        ledger = self.state.ledger
+        undone = to_undo(ledger.decisions, number)
+        earlier = {
+            sign for decision in ledger.decisions[: undone.number - 1] for sign in decision.touched
+        }
+        made = {undone.signs[-1]} if undone.action.startswith("split") else set()
+        if undone.action == "import":
+            made = set(undone.moves) - {old for old, *_ in undone.steps()} - earlier
+        for later in ledger.active:
+            rests = later.touched & made or (
+                undone.moves and later.action != "mark" and later.concerned & undone.concerned
+            )
+            if later.number > undone.number and (rests or later.box.get("beside") in undone.tokens):
+                raise ConflictError(f"It is needed by {later.cite()}. Undo that one first.", later)
+        # Its own merge is what is being undone, so only other merges decide where a token goes back to.
+        others = replace(ledger, decisions=tuple(d for d in ledger.decisions if d is not undone))
+        targets = {token: others.heir(old) for old, _, tokens in undone.steps() for token in tokens}
+        if undone.action.startswith("split"):
+            targets |= dict.fromkeys(self._members(undone.signs[-1]), others.heir(undone.signs[0]))
+        names = {
+            sign: [now, was]
+            for sign, (was, now) in undone.names.items()
+            if ledger.names.get(sign, "") == now
+        }
+        summary = f"Undid decision {undone.number}: {undone.summary}"
+        return Decision(
+            action="undo",
+            summary=summary,
+            undoes=undone.number,
+            signs=undone.signs,
+            tokens=undone.tokens,
+            moves=self._moves(targets),
+            names=names,
+        )
+
+
+_ACTIONS: dict[str, tuple[Callable[..., Decision], str]] = {
+    "merge": (_Draft.merge, "SIGN SIGN..."),
+    "split": (_Draft.split, "SIGN [TOKEN... | VARIANT...]"),
+    "move": (_Draft.move, "TOKEN... SIGN"),
+    "name": (_Draft.name, "SIGN NAME"),
+    "keep-apart": (_Draft.keep_apart, "SIGN SIGN"),
+    "undo": (_Draft.undo, "[NUMBER]"),
+    "class": (_Draft.class_, "SIGN CLASS [COMPONENT...]"),
+    "mark": (_Draft.mark, "TOKEN... MARK"),
+    "confirm": (_Draft.confirm, "TOKEN..."),
+    "box": (_Draft.box, "TOKEN X Y W H"),
+    "add-box": (_Draft.add_box, "IMAGE X Y W H"),
+    "number": (_Draft.number, "SIGN NUMBER"),
+    "exemplars": (_Draft.exemplars, "SIGN [TOKEN...]"),
+    "follow": (_Draft.follow, ""),
+    "import": (_Draft.import_, "FILE | COLUMN"),
+    "split-group": (_Draft.split_group, "SIGN TOKEN..."),
+    "keep-together": (_Draft.keep_together, "SIGN TOKEN..."),
+}
+
+
+def draft(state: State, action: str, arguments: Sequence[str], overrule: bool) -> Decision:
+    """The decision, not yet numbered or signed. With ``overrule``, it lists those that it contradicts."""
+    if action not in _ACTIONS:
+        raise InputError(f"There is no action “{action}”. Choose from: {', '.join(_ACTIONS)}.")
+    (method, usage), drafting = _ACTIONS[action], _Draft(state, overrule, [])
+    try:
+        inspect.signature(method).bind(drafting, *arguments)
+    except TypeError:
+        raise InputError(f"Write it as: {action} {usage}".strip()) from None
+    return replace(method(drafting, *arguments), overrules=sorted(set(drafting.overruled)))

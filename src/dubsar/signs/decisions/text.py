@@ -1,0 +1,151 @@
+"""The corpus as a text in signs: its lines, a transliteration, and a concordance that can be searched."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from dubsar.core.arrays import Bools, Ints
+from dubsar.core.errors import InputError
+from dubsar.signs.decisions.state import State
+
+LOST, ILLEGIBLE, ANY = "[…]", "x", "*"
+WINDOW = 4
+
+_UNDERDOT = "\u0323"
+
+
+@dataclass(frozen=True)
+class Text:
+    """Arrays are over ``rows``, which are in reading order and leave out what is not a sign."""
+
+    state: State
+
+    @cached_property
+    def _all(self) -> Ints:
+        return np.argsort(self.state.run.tokens.reading.to_numpy(), kind="stable")
+
+    @cached_property
+    def rows(self) -> Ints:
+        return np.asarray(self._all[~self.state.not_signs[self._all]])
+
+    @cached_property
+    def place(self) -> Ints:
+        """For each row of the run, where it is in ``rows``, or else where the next one is."""
+        return np.asarray(
+            (np.cumsum(kept := ~self.state.not_signs[self._all]) - kept)[np.argsort(self._all)]
+        )
+
+    def column(self, name: str) -> Ints:
+        table = self.state.run.table
+        return np.asarray(
+            table[name].to_numpy(object)[self.rows]
+            if name in table
+            else np.full(len(self.rows), "", object)
+        )
+
+    @cached_property
+    def line(self) -> Ints:
+        """Numbered from 0. A token with no known order is a line of its own."""
+        key = self.state.run.tokens.line_key.to_numpy()[self.rows]
+        ordered = np.isin(key, key[self.column("position") != ""])
+        return np.r_[0, np.cumsum((np.diff(key) != 0) | ~ordered[1:])]
+
+    @property
+    def has_order(self) -> bool:
+        return bool(self.line[-1] + 1 < len(self.line))
+
+    @cached_property
+    def token(self) -> Ints:
+        """Each one's place in the sample, or -1 if it was skipped."""
+        return np.asarray(self.state.token_of_row[self.rows])
+
+    @cached_property
+    def sign(self) -> Ints:
+        return np.where(self.token < 0, -1, self.state.run.token_sign[self.token])
+
+    @cached_property
+    def gaps(self) -> tuple[Bools, Bools]:
+        """Whether something is lost before each, and after it. A gap inside a line is only before."""
+        before, after = (
+            self.state.run.tokens[name].to_numpy(bool)[self.rows]
+            for name in ("gap_before", "gap_after")
+        )
+        goes_on = np.r_[np.diff(self.line) == 0, False]
+        return before | np.roll(after & goes_on, 1), after & ~goes_on
+
+    def line_of(self, place: int) -> range:
+        return range(*np.searchsorted(self.line, [self.line[place], self.line[place] + 1]))
+
+    def _with_gaps(self, words: Ints) -> Ints:
+        before, after = self.gaps
+        return np.asarray(
+            np.where(before, f"{LOST} ", "").astype(object)
+            + words
+            + np.where(after, f" {LOST}", "").astype(object)
+        )
+
+    def transliteration(self) -> pd.DataFrame:
+        """A row for each line. Damaged signs are in half brackets, and doubtful readings are dotted."""
+        state, signed = self.state, self.token >= 0
+        plain = np.array([*state.run.ids, ILLEGIBLE], object)[self.sign]
+        dotted = np.array(["".join(c + _UNDERDOT for c in sign) for sign in state.run.ids], object)[
+            self.sign
+        ]
+        damaged = signed & state.run.tokens.damaged.to_numpy()[self.rows]
+        words = np.where(signed & state.unsure[self.token], dotted, plain)
+        words = self._with_gaps(np.where(damaged, "⸢" + words + "⸣", words))
+        word, same_line = self.column("word"), np.diff(self.line) == 0
+        joined = same_line & (word[1:] == word[:-1]) & (word[1:] != "") & ~self.gaps[0][1:]
+        words = (
+            np.r_[[""], np.where(joined, "-", np.where(same_line, " ", ""))].astype(object) + words
+        )
+        columns = {"document": self.column("document"), "line": self.column("line"), "text": words}
+        lines = pd.DataFrame(columns).groupby(self.line)
+        return lines.agg({"document": "first", "line": "first", "text": "".join}).reset_index(
+            drop=True
+        )
+
+    def search(self, query: str) -> tuple[Ints, int]:
+        """Where a run of signs begins, and its length. ``*`` is any sign, and nothing spans a gap."""
+        state, ids = self.state, self.state.run.ids
+        words = [query.strip()] if query.strip() in state.ledger.names.values() else query.split()
+        if not set(words) - {ANY}:
+            raise InputError("Give one or more signs, by ID or name. A * stands for any sign.")
+        starts = np.arange(len(self.rows) - len(words) + 1)
+        for step, word in enumerate(words):
+            here = starts + step
+            fits = self.line[here] == self.line[starts]
+            fits &= word == ANY or self.sign[here] == ids.index(state.sign(word))
+            starts = starts[fits & ~(self.gaps[0][here] & (step > 0))]
+        return starts, len(words)
+
+    def concordance(self, places: Ints) -> pd.DataFrame:
+        """These tokens with the signs before and after each, sorted by what follows."""
+        state, run = self.state, self.state.run
+        titles = np.array([*map(run.title, range(len(run.ids))), ILLEGIBLE], object)[self.sign]
+        before, after = (np.where(gap, LOST, "") for gap in self.gaps)
+        spelt = self._with_gaps(titles).tolist()
+        starts = np.maximum(np.searchsorted(self.line, self.line[places]), places - WINDOW)
+        ends = np.minimum(
+            np.searchsorted(self.line, self.line[places], "right"), places + 1 + WINDOW
+        )
+        table = pd.DataFrame(
+            {
+                "token_id": run.tokens.token_id.to_numpy()[self.rows[places]],
+                "place": state.places[self.rows[places]],
+                "before": [
+                    " ".join([*spelt[a:p], before[p]]).strip()
+                    for a, p in zip(starts, places, strict=True)
+                ],
+                "sign": titles[places],
+                "after": [
+                    " ".join([after[p], *spelt[p + 1 : b]]).strip()
+                    for p, b in zip(places, ends, strict=True)
+                ],
+                "doubtful": state.doubtful[self.token[places]].astype(int),
+            },
+            index=places,
+        )
+        return table.sort_values(["after", "before"], kind="stable")

@@ -1,0 +1,1 @@
+"""The local web app in which a scholar reviews a run."""

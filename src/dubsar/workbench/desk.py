@@ -1,0 +1,144 @@
+"""What the workbenches for signs and for dates have in common: pages, decisions, the log and exports."""
+
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any, ClassVar
+from urllib.parse import quote_plus
+
+from fastapi import APIRouter, HTTPException
+from fastapi.responses import FileResponse, HTMLResponse
+
+from dubsar.core.errors import InputError
+from dubsar.core.journal import Entry, default_author, in_force, readable
+from dubsar.core.progress import log
+from dubsar.reports.page import templates
+
+HERE = Path(__file__).parent
+
+# Rewriting the tables takes seconds on a large run, so it waits until nobody is waiting.
+_IDLE_SECONDS = 30
+_LOG_LINES = 500
+
+
+@dataclass(frozen=True)
+class Decide:
+    """What a page sends. ``seen`` is how many decisions there were when it was shown."""
+
+    action: str
+    arguments: list[str] = field(default_factory=list)
+    reason: str = ""
+    author: str = ""
+    overrule: bool = False
+    seen: int | None = None
+
+
+def link(path: str, **query: object) -> str:
+    pairs = "&".join(f"{name}={quote_plus(str(value))}" for name, value in query.items() if value)
+    return f"{path}?{pairs}" if pairs else path
+
+
+class Desk:
+    """One run under review. A subclass adds its own pages to ``router``."""
+
+    TABS: ClassVar[Mapping[str, str]]
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.router = folder, APIRouter()
+        self._timer: threading.Timer | None = None
+        self.router.post("/decide")(self._decide)
+        self.router.post("/idle")(self._idle)
+        self.get("/log", self._log)
+        self.get("/exports/{name}/{file}", self._download)
+
+    def get(self, path: str, page: Callable[..., Any]) -> None:
+        self.router.get(path, response_model=None)(page)
+
+    def decisions(self) -> Sequence[Entry]:
+        raise NotImplementedError
+
+    def decide(self, request: Decide) -> Entry:
+        raise NotImplementedError
+
+    def write_tables(self) -> None:
+        raise NotImplementedError
+
+    def page(
+        self, template: str, tab: str, decisions: Sequence[Entry], status: int = 200, **context: Any
+    ) -> HTMLResponse:
+        """``decisions`` are those that the page shows the run after."""
+        frame = {
+            "name": self.folder.resolve().name,
+            "tabs": self.TABS,
+            "tab": tab,
+            "seen": len(decisions),
+            "last": next(reversed(in_force(decisions)), None),
+            "author": default_author(),
+            "link": link,
+        }
+        return HTMLResponse(
+            templates(HERE / "templates").get_template(template).render(frame | context), status
+        )
+
+    def catch_up(self) -> None:
+        """Make the run's tables show every decision. The log has them already, whatever happens here."""
+        if self._timer:
+            self._timer.cancel()
+        try:
+            self.write_tables()
+        except (InputError, OSError) as error:
+            log.warning(
+                f"Your decisions are saved, but the run's tables do not show them yet. {error}"
+            )
+
+    def catch_up_after(self, seconds: float = _IDLE_SECONDS) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._timer = threading.Timer(seconds, self.catch_up)
+        self._timer.daemon = True
+        self._timer.start()
+
+    def _decide(self, request: Decide) -> Entry:
+        decision = self.decide(request)
+        self.catch_up_after()
+        return Entry(**{name: getattr(decision, name) for name in Entry.__dataclass_fields__})
+
+    def _idle(self) -> None:
+        """She has left the page, perhaps to open a table."""
+        self.catch_up_after(0)
+
+    def _log(self, start: int = 0) -> HTMLResponse:
+        decisions = self.decisions()
+        rows = readable(decisions).assign(is_undo=[bool(d.undoes) for d in decisions]).iloc[::-1]
+        shown = rows[start : start + _LOG_LINES].to_dict("records")
+        return self.page(
+            "log.html",
+            "/log",
+            decisions,
+            rows=shown,
+            more=start + _LOG_LINES < len(rows) and start + _LOG_LINES,
+        )
+
+    def new_export(self) -> Path:
+        """Each export has a folder of its own, so none is overwritten."""
+        return self.folder / f"export-{datetime.now():%Y-%m-%d-%H%M%S}"
+
+    def exports(self) -> dict[str, list[str]]:
+        """The files of each finished export, the latest first."""
+        folders = sorted(
+            (manifest.parent for manifest in self.folder.glob("export*/run.json")), reverse=True
+        )
+        return {
+            folder.name: sorted(
+                file.name for file in folder.iterdir() if file.is_file() and not file.is_symlink()
+            )
+            for folder in folders
+            if not folder.is_symlink()
+        }
+
+    def _download(self, name: str, file: str) -> FileResponse:
+        if file not in self.exports().get(name, ()):
+            raise HTTPException(404)
+        return FileResponse(self.folder / name / file, filename=file)

@@ -1,0 +1,25 @@
+export const $ = (selector, within = document) => within.querySelector(selector);
+export const $$ = (selector, within = document) => [...within.querySelectorAll(selector)];
+
+let fading;
+
+export function toast(text, bad = false) {
+  Object.assign($("#toast"), { textContent: text, className: bad ? "shown bad" : "shown" });
+  clearTimeout(fading);
+  fading = setTimeout(() => ($("#toast").className = ""), bad ? 15000 : 5000);
+}
+
+// Fetch this page again and put it in place, keeping the scroll and the focus.
+export async function refresh(always = false) {
+  const response = await fetch(location.href).catch(() => null);
+  if (!response) return;
+  // The page of a sign or token goes when its subject does.
+  if (!response.ok) return always && location.assign("/");
+  const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
+  if (!always && +$("#page", fresh).dataset.seen <= +$("#page").dataset.seen) return;
+  const place = $$(".pick").indexOf($(".pick.last"));
+  $("#page").replaceWith($("#page", fresh));
+  document.title = fresh.title;
+  $$(".pick")[place]?.focus({ preventScroll: true });
+  document.dispatchEvent(new Event("refreshed"));
+}

@@ -1,0 +1,88 @@
+// Pages come whole from the server. This module ties their controls to selection, keys and decisions.
+import { setUpBox } from "./box.js";
+import { act, post } from "./decide.js";
+import { $, $$, refresh } from "./page.js";
+import { clearSelection, moveFocus, selectAll, selection, showSelection, toggle } from "./selection.js";
+
+const usable = (control) => !control.disabled && control.checkVisibility();
+
+function showKeys() {
+  const fixed = $(".pick")
+    ? [["Arrows", "Go from one to the next"], ["Space", "Select; with Shift, all since the last"], ["Ctrl-A", "Select all"], ["Esc", "Select none"]]
+    : [];
+  const own = $$("#page [data-key]").map((control) => [
+    control.dataset.key,
+    control.ariaLabel ?? (control.matches("select") ? "Choose" : control.firstChild.textContent),
+  ]);
+  $("#help table").replaceChildren();
+  for (const [key, meaning] of new Map([...fixed, ...own])) {
+    const row = $("#help table").insertRow();
+    row.insertCell().append(Object.assign(document.createElement("kbd"), { textContent: key }));
+    row.insertCell().textContent = meaning;
+  }
+  $("#help").showModal();
+}
+
+document.addEventListener("click", (event) => {
+  const pick = event.target.closest(".pick");
+  // Enter on a link is a click with no detail, and opens it.
+  if (pick && event.detail && !event.ctrlKey && !event.metaKey) {
+    event.preventDefault();
+    return event.detail === 2 ? location.assign(pick.href) : toggle(pick, event.shiftKey);
+  }
+  const button = event.target.closest("#page button");
+  if (!button || !["action", "open", "compare", "help"].some((kind) => kind in button.dataset)) return;
+  event.preventDefault();
+  const [a, b] = selection;
+  if ("action" in button.dataset) act(button.dataset);
+  else if ("open" in button.dataset) location.assign($(".pick.selected").href);
+  else if ("compare" in button.dataset) location.assign(`/compare?${new URLSearchParams({ a, b })}`);
+  else showKeys();
+});
+
+document.addEventListener("keydown", (event) => {
+  const { key, target } = event;
+  if ($("dialog[open]")) return;
+  if (target.matches("input, select, textarea")) {
+    if (key === "Escape" || (key === "Enter" && !target.form)) target.blur();
+    return;
+  }
+  const command = event.ctrlKey || event.metaKey;
+  const wanted = command ? { z: "u" }[key] : event.altKey && key.match(/[a-z]/) ? null : key;
+  // The bar for a selection comes last, and its keys come first.
+  const control = $$("#page [data-key]").findLast((each) => each.dataset.key === wanted && usable(each));
+  if (control) {
+    control.focus();
+    // A key that is held down must not answer question after question.
+    if (!control.matches("input, select") && !event.repeat) control.click();
+  } else if (command && key === "a" && $(".pick")) selectAll();
+  else if (command || event.altKey) return;
+  else if (key === " " && target.matches(".pick")) toggle(target, event.shiftKey);
+  else if (key.startsWith("Arrow") && $(".pick")) moveFocus(key);
+  else if (key === "Escape") clearSelection();
+  else return;
+  event.preventDefault();
+});
+
+document.addEventListener("change", ({ target }) => {
+  const form = target.closest("form.filters:not(#box)");
+  if (!form || target.type === "search") return;
+  if (target.name === "column" && form.elements.value) form.elements.value.value = "";
+  form.requestSubmit();
+});
+
+document.addEventListener("submit", async (event) => {
+  const form = event.target;
+  if (!form.dataset.post) return;
+  event.preventDefault();
+  await post(form.dataset.post, Object.fromEntries(new FormData(form)), $("button", form));
+});
+
+// Another tab or the shell may have decided something meanwhile.
+addEventListener("focus", () => selection.size || $("dialog[open], :is(input, select):focus, #box, [data-post]") || refresh());
+addEventListener("blur", () => fetch("/idle", { method: "POST", headers: { "content-type": "application/json" }, keepalive: true }).catch(() => {}));
+
+for (const setUp of [showSelection, setUpBox]) {
+  setUp();
+  document.addEventListener("refreshed", setUp);
+}
