@@ -12,6 +12,7 @@ from dubsar.signs.recipe import SignRecipe
 if TYPE_CHECKING:
     from dubsar.api.compose import compose_corpus
     from dubsar.api.cutout import cut_out_faces
+    from dubsar.api.date_edits import date_decisions, edit_dates, export_dates
     from dubsar.api.dating import calibrate_dating_model, predict_dates, train_dating_model
     from dubsar.api.dating_checks import audit_dates, evaluate_dates, split_texts
     from dubsar.api.demo import run_demo
@@ -39,9 +40,12 @@ __all__ = [
     "compose_corpus",
     "convert_to_unicode",
     "cut_out_faces",
+    "date_decisions",
+    "edit_dates",
     "edit_signs",
     "evaluate_dates",
     "evaluate_signs",
+    "export_dates",
     "export_signs",
     "fetch_cdli",
     "find_merges",
@@ -64,6 +68,7 @@ _MODULES = {
     "api.cutout": "cut_out_faces",
     "api.sign_edits": "compare_with_list edit_signs sign_decisions",
     "api.sign_export": "export_signs",
+    "api.date_edits": "date_decisions edit_dates export_dates",
     "api.demo": "run_demo",
     "api.encoder": "train_shape_encoder",
     "api.fetch": "fetch_cdli",

@@ -6,10 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from dubsar.core.errors import InputError, Skipped
+from dubsar.core.errors import Skipped
 from dubsar.core.files import PathLike
-from dubsar.core.journal import readable
-from dubsar.core.progress import log
+from dubsar.core.journal import readable, showing_later
 from dubsar.core.runs import read_skipped, staged, write_manifest
 from dubsar.core.tables import write_csv
 from dubsar.reports.signs import write_sign_report
@@ -51,7 +50,7 @@ def write_listings(
 
 def bring_up_to_date(review: Review) -> None:
     """Rewrite the tables and the report, if there are decisions that they do not show."""
-    with review.writing():
+    with review.journal.writing():
         state = review.state()
         shown = {"signs": len(state.run.ids), "decisions_shown": len(state.ledger.decisions)}
         if state.manifest.get("decisions_shown", 0) == shown["decisions_shown"]:
@@ -79,12 +78,8 @@ def edit_signs(
     decision = review.decide(
         action, [*map(str, arguments)], reason=reason, author=author, overrule=overrule
     )
-    try:
+    with showing_later():
         bring_up_to_date(review)
-    except (InputError, OSError) as error:
-        log.warning(
-            f"The decision is saved, but the tables will show it only after the next one. {error}"
-        )
     return SignEdit(decision, len(review.state().run.ids))
 
 

@@ -88,7 +88,7 @@ def export_signs(
     title: str = "Sign list",
     credit: str = "",
     order: Literal["number", "count", "name", "id"] = "number",
-    exemplars: int = 6,
+    exemplars: int = 7,
     size: float = 12,
     dpi: int = 600,
     by: Sequence[str] | None = None,

@@ -139,7 +139,7 @@ def cluster_signs(
     with ExitStack() as stack:
         if (folder / "run.json").exists():
             # Decisions made during the clustering count too, and no more are made until it is stored.
-            stack.enter_context(review.writing())
+            stack.enter_context(review.journal.writing())
             stack.enter_context(review.journal.locked())
         state = _conclude(run, manifest, folder, review.state() if update else None)
         outdated = sign_training.FILES if earlier and "parameters" in earlier.manifest else ()

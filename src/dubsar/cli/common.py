@@ -1,7 +1,7 @@
 """Options and printing that every command shares."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -18,6 +18,14 @@ Reason = Annotated[str, typer.Option(help="Why. It is kept in the log.")]
 Author = Annotated[
     str | None, typer.Option(help="Who decides. By default DUBSAR_AUTHOR, or your login.")
 ]
+Action = Annotated[str, typer.Argument(metavar="ACTION", help="One of the actions above.")]
+Arguments = Annotated[
+    list[str] | None, typer.Argument(metavar="[ARGUMENT]...", help="What it takes.")
+]
+Overrule = Annotated[
+    bool, typer.Option("--overrule", help="Even if it contradicts an earlier decision.")
+]
+ExportTo = Annotated[Path | None, typer.Option("--output", "-o", help="By default, RUN/export.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 
@@ -29,6 +37,25 @@ def group(description: str) -> typer.Typer:
 
 def print_json(result: Any) -> None:
     print(json.dumps(result, indent=2, default=str, allow_nan=False))
+
+
+def summarise(fields: Mapping[str, object], json: bool) -> None:
+    if json:
+        print_json(fields)
+    else:
+        print("\n".join(f"{name.capitalize()}: {value}" for name, value in fields.items()))
+
+
+def print_log(decisions: Sequence[Mapping[str, Any]], json: bool) -> None:
+    if json:
+        print_json(decisions)
+    for each in () if json else decisions:
+        undone = f" (undone by {each['undone_by']})" if each["undone_by"] else ""
+        when, why = (
+            each["time"][:16].replace("T", " "),
+            each["reason"] and f" Reason: {each['reason']}",
+        )
+        print(f"{each['number']}. {when}, {each['author']}: {each['decision']}{undone}.{why}")
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

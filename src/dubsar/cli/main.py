@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from dubsar import __version__
-from dubsar.cli import date, fetch, sign_edits, sign_studies, signs, tablets
+from dubsar.cli import date, date_edits, fetch, sign_edits, sign_studies, signs, tablets
 from dubsar.cli.common import Force, Json, Output, group, print_json
 from dubsar.core.errors import InputError
 
@@ -18,6 +18,7 @@ sign_commands = group("Make a sign list from images of a script.")
 for part in (signs, sign_edits, sign_studies):
     sign_commands.add_typer(part.app)
 app.add_typer(sign_commands, name="signs")
+date.app.add_typer(date_edits.app)
 app.add_typer(date.app, name="date")
 app.add_typer(tablets.app, name="tablets")
 app.add_typer(fetch.app, name="fetch")

@@ -6,8 +6,20 @@ from typing import Annotated, Literal
 
 import typer
 
-from dubsar.cli.common import Author, Force, Json, Reason, print_json
-from dubsar.cli.sign_options import Run, summarise
+from dubsar.cli.common import (
+    Action,
+    Arguments,
+    Author,
+    ExportTo,
+    Force,
+    Json,
+    Overrule,
+    Reason,
+    print_json,
+    print_log,
+    summarise,
+)
+from dubsar.cli.sign_options import Run
 
 app = typer.Typer()
 
@@ -15,16 +27,11 @@ app = typer.Typer()
 @app.command()
 def edit(
     run: Run,
-    action: Annotated[str, typer.Argument(metavar="ACTION", help="One of the actions above.")],
-    arguments: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[ARGUMENT]...", help="Signs by ID or name, tokens by ID."),
-    ] = None,
+    action: Action,
+    arguments: Arguments = None,
     reason: Reason = "",
     author: Author = None,
-    overrule: Annotated[
-        bool, typer.Option("--overrule", help="Even if it contradicts an earlier decision.")
-    ] = False,
+    overrule: Overrule = False,
     json: Json = False,
 ) -> None:
     """Decide something about a run's signs. Decisions are logged, and outlast any new clustering.
@@ -50,14 +57,7 @@ def edit(
     from dubsar.api.sign_edits import edit_signs, sign_decisions
 
     if action == "log":
-        entries = sign_decisions(run)
-        if json:
-            print_json(entries.to_dict("records"))
-        for e in () if json else entries.itertuples():
-            notes = (f" Reason: {e.reason}" if e.reason else "") + (
-                f" (undone by {e.undone_by})" if e.undone_by else ""
-            )
-            print(f"{e.number}. {e.time[:16].replace('T', ' ')}, {e.author}: {e.decision}.{notes}")
+        print_log(sign_decisions(run).to_dict("records"), json)
         return
     result = edit_signs(
         run, action, *arguments or (), reason=reason, author=author, overrule=overrule
@@ -107,9 +107,7 @@ def against(
 @app.command()
 def export(
     run: Run,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="By default, RUN/export.")
-    ] = None,
+    output: ExportTo = None,
     title: Annotated[str, typer.Option(help="Printed at the head of each plate.")] = "Sign list",
     credit: Annotated[str, typer.Option(help="Whose the images are. Printed on each plate.")] = "",
     order: Annotated[
@@ -117,7 +115,7 @@ def export(
     ] = "number",
     exemplars: Annotated[
         int, typer.Option(help="How many to show where you have chosen none.")
-    ] = 6,
+    ] = 7,
     size: Annotated[
         float, typer.Option(help="The longer side of an exemplar, in millimetres.")
     ] = 12,

@@ -1,12 +1,9 @@
 """What the ``dubsar signs`` commands share."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
 import typer
-
-from dubsar.cli.common import print_json
 
 Run = Annotated[Path, typer.Argument(metavar="RUN", help="A folder written by `signs cluster`.")]
 Sign = Annotated[str, typer.Argument(help="A sign's ID or name.")]
@@ -24,10 +21,3 @@ Settings = Annotated[
 Subset = Annotated[
     str | None, typer.Option(help="Score only kana, COLUMN=VALUE, or the labels in a file.")
 ]
-
-
-def summarise(fields: Mapping[str, object], json: bool) -> None:
-    if json:
-        print_json(fields)
-    else:
-        print("\n".join(f"{name.capitalize()}: {value}" for name, value in fields.items()))

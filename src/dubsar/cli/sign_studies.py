@@ -15,8 +15,9 @@ from dubsar.cli.common import (
     Strict,
     print_json,
     print_table,
+    summarise,
 )
-from dubsar.cli.sign_options import Run, Settings, Steps, Subset, summarise
+from dubsar.cli.sign_options import Run, Settings, Steps, Subset
 from dubsar.signs.recipe import Method, SignRecipe
 
 app = typer.Typer()

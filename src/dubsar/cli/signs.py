@@ -14,8 +14,9 @@ from dubsar.cli.common import (
     Seed,
     Strict,
     print_json,
+    summarise,
 )
-from dubsar.cli.sign_options import Pages, Run, Settings, Sign, Steps, summarise
+from dubsar.cli.sign_options import Pages, Run, Settings, Sign, Steps
 from dubsar.signs.recipe import Method, SignRecipe
 from dubsar.signs.segmentation.direction import Direction
 

@@ -4,7 +4,7 @@ import getpass
 import json
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from pathlib import Path
@@ -14,6 +14,7 @@ import pandas as pd
 from filelock import FileLock
 
 from dubsar.core.errors import InputError
+from dubsar.core.progress import log
 
 LOG = "decisions.jsonl"
 FORMAT_VERSION = 1
@@ -42,6 +43,12 @@ class ConflictError(InputError):
     def __init__(self, message: str, earlier: Entry, can_overrule: bool = False) -> None:
         super().__init__(message)
         self.earlier, self.can_overrule = earlier, can_overrule
+
+    @classmethod
+    def contradicting(cls, earlier: Entry) -> "ConflictError":
+        return cls(
+            f"That contradicts {earlier.cite()}. Undo that one, or overrule it.", earlier, True
+        )
 
 
 _Entry = TypeVar("_Entry", bound=Entry)
@@ -87,20 +94,32 @@ def readable(entries: Sequence[Entry]) -> pd.DataFrame:
     )
 
 
+@contextmanager
+def showing_later() -> Iterator[None]:
+    """Around rewriting a run's tables. The log has every decision already, so a failure loses nothing."""
+    try:
+        yield
+    except (InputError, OSError) as error:
+        log.warning(f"Your decisions are saved, but the run's tables do not show them yet. {error}")
+
+
 class Journal(Generic[_Entry]):
     """The log in a run's folder, shared safely between threads and processes."""
 
     def __init__(self, folder: Path, kind: type[_Entry]) -> None:
         self.path, self._kind = folder / LOG, kind
         self._lock = FileLock(folder / ".decisions.lock")
+        self._writing = FileLock(folder / ".tables.lock")
         self._text = b""
         self._entries: tuple[_Entry, ...] = ()
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
+    def locked(self) -> AbstractContextManager[object]:
         """Around reading the log, deciding, and adding to it."""
-        with self._lock:
-            yield
+        return self._lock
+
+    def writing(self) -> AbstractContextManager[object]:
+        """Around any change to the run's other files. Decisions may go on meanwhile."""
+        return self._writing
 
     def read(self) -> tuple[_Entry, ...]:
         """Every decision. Only what has been added since the last call is parsed."""

@@ -116,7 +116,8 @@ class Layout:
         pitch = (WIDTH - 2 * _MARGIN) / self._columns
         x, width = _MARGIN + band.cells * pitch, pitch - _GUTTER
         band.cells += 1
-        band.marks.append(Rule(x, 0, pitch))
+        if not band.marks:
+            band.marks.append(Rule(x, 0, WIDTH - _MARGIN - x))
         if isinstance(item, Entry):
             y = self._write(band, x, 1.2, width, item.heading, 11)
             for detail in item.details:

@@ -97,7 +97,13 @@ def write_plates(
         heading, *others = filter(None, (sign["number"], sign["name"], sign["sign"]))
         parts = " + ".join(cited.get(part, part) for part in sign["components"].split("|"))
         counts = [f"{sign[kind]:,} {kind}" for kind in ("certain", "doubtful") if sign[kind]]
-        details = [" · ".join(others), parts and f"= {parts}", *counts, "hapax" * sign["hapax"]]
+        details = [
+            " · ".join(others),
+            parts and f"= {parts}",
+            *counts,
+            "hapax" * sign["hapax"],
+            "" if sign["reviewed"] else "not reviewed",
+        ]
         entries.append(
             Entry(
                 sign["class"],

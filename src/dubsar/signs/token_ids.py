@@ -1,6 +1,7 @@
 """Token IDs that survive added rows, reordered rows and corrected boxes."""
 
 import hashlib
+from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -70,11 +71,23 @@ def identify(tokens: pd.DataFrame, earlier: pd.DataFrame | None = None) -> list[
         )
     ids: list[str] = tokens.token_id.tolist()
     taken = set(ids)
-    for row, inherited in ({} if earlier is None else _inherit(tokens, earlier)).items():
-        if not ids[row] and inherited not in taken:
-            ids[row] = inherited
-            taken.add(inherited)
     derived = _derive(tokens)
+    if earlier is not None:
+        # The same picture in the same place comes first, since several tokens may share a box.
+        known = set(zip(earlier.token_id, earlier.png, strict=True))
+        unmoved = [
+            (row, key[0])
+            for row, key in enumerate(zip(derived, tokens.png, strict=True))
+            if key in known
+        ]
+        once = Counter(derived)
+        for row, inherited in [
+            *(pair for pair in unmoved if once[pair[1]] == 1),
+            *_inherit(tokens, earlier).items(),
+        ]:
+            if not ids[row] and inherited not in taken:
+                ids[row] = inherited
+                taken.add(inherited)
     repeats: dict[str, int] = {}
     for row in tokens.sort_values(["source", *BOX], kind="stable").index:
         while not ids[row]:

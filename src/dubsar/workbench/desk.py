@@ -11,9 +11,7 @@ from urllib.parse import quote_plus
 from fastapi import APIRouter, HTTPException
 from fastapi.responses import FileResponse, HTMLResponse
 
-from dubsar.core.errors import InputError
-from dubsar.core.journal import Entry, default_author, in_force, readable
-from dubsar.core.progress import log
+from dubsar.core.journal import Entry, default_author, in_force, readable, showing_later
 from dubsar.reports.page import templates
 
 HERE = Path(__file__).parent
@@ -38,6 +36,11 @@ class Decide:
 def link(path: str, **query: object) -> str:
     pairs = "&".join(f"{name}={quote_plus(str(value))}" for name, value in query.items() if value)
     return f"{path}?{pairs}" if pairs else path
+
+
+def window(start: int, size: int, total: int) -> dict[str, int]:
+    """Which part of a long list a page shows."""
+    return {"start": start, "size": size, "total": total}
 
 
 class Desk:
@@ -83,15 +86,11 @@ class Desk:
         )
 
     def catch_up(self) -> None:
-        """Make the run's tables show every decision. The log has them already, whatever happens here."""
+        """Make the run's tables show every decision."""
         if self._timer:
             self._timer.cancel()
-        try:
+        with showing_later():
             self.write_tables()
-        except (InputError, OSError) as error:
-            log.warning(
-                f"Your decisions are saved, but the run's tables do not show them yet. {error}"
-            )
 
     def catch_up_after(self, seconds: float = _IDLE_SECONDS) -> None:
         if self._timer:
@@ -118,7 +117,7 @@ class Desk:
             "/log",
             decisions,
             rows=shown,
-            more=start + _LOG_LINES < len(rows) and start + _LOG_LINES,
+            window=window(start, _LOG_LINES, len(rows)),
         )
 
     def new_export(self) -> Path:

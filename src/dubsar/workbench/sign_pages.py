@@ -21,15 +21,12 @@ from dubsar.signs.decisions.questions import Queue, typical
 from dubsar.signs.decisions.text import WINDOW
 from dubsar.signs.neighbours import nearest
 from dubsar.signs.sign_ids import variant_id
+from dubsar.workbench.desk import window
 from dubsar.workbench.tiles import Tiles
 
 _CARDS, _TOKENS, _LINES, _ROWS = 1000, 240, 60, 150
 _LOOK_ALIKES, _LIKE_TOKENS, _TYPICAL, _SPREAD = 6, 24, 12, 12
 _TEXT_TOKENS = 1500
-
-
-def _window(start: int, size: int, total: int) -> dict[str, int]:
-    return {"start": start, "size": size, "total": total}
 
 
 class SignPages:
@@ -86,7 +83,7 @@ class SignPages:
             "/",
             {"q": q, "sort": sort, "column": column, "value": value},
             cards=cards[start : start + _CARDS],
-            window=_window(start, _CARDS, len(cards)),
+            window=window(start, _CARDS, len(cards)),
             tokens=int(among.sum()),
             doubtful=int((state.doubtful & among).sum()),
             decided=sum(card.decided for card in cards),
@@ -131,7 +128,7 @@ class SignPages:
                 for name, tokens in variants.items()
             },
             tokens=tiles.of(shown[start : start + _TOKENS]),
-            window=_window(start, _TOKENS, len(shown)),
+            window=window(start, _TOKENS, len(shown)),
             exemplars=state.exemplars.get(id, ()),
             rivals=[
                 (card, pair, frozenset((id, card.id)) in state.ledger.apart)
@@ -257,7 +254,7 @@ class SignPages:
     ) -> HTMLResponse:
         tiles = self._tiles()
         text = tiles.text
-        names, passes = text.column("document"), tiles.among(column, value)[text.token]
+        names, passes = text.document, tiles.among(column, value)[text.token]
         documents = pd.Series(names[passes]).value_counts(sort=False).to_dict()
         document = document if document in documents else next(iter(documents), "")
         places = np.flatnonzero(names == document)
@@ -275,7 +272,7 @@ class SignPages:
             {"document": document, "column": column, "value": value},
             documents=documents,
             lines=[(labels[line[0]], tiles.slots(line)) for line in groups if len(line)],
-            window=_window(start, _TEXT_TOKENS, len(places)),
+            window=window(start, _TEXT_TOKENS, len(places)),
         )
 
     def concordance(
@@ -300,7 +297,7 @@ class SignPages:
             {"q": q, "column": column, "value": value},
             problem=problem,
             lines=self._lines(tiles, places[start : start + _LINES], length),
-            window=_window(start, _LINES, len(places)),
+            window=window(start, _LINES, len(places)),
         )
 
     def against(self, source: str = "", relation: str = "", start: int = 0) -> HTMLResponse:
@@ -336,7 +333,7 @@ class SignPages:
             {"source": source, "relation": relation},
             rows=rows,
             counts=table.relation.value_counts().to_dict(),
-            window=_window(start, _ROWS, len(chosen)),
+            window=window(start, _ROWS, len(chosen)),
         )
 
 

@@ -25,7 +25,7 @@ class Export:
     title: str = "Sign list"
     credit: str = ""
     order: Literal["number", "count", "name", "id"] = "number"
-    exemplars: int = 6
+    exemplars: int = 7
     size: float = 12
     dpi: int = 600
     by: str = ""

@@ -40,9 +40,7 @@ class _Draft:
 
     def contradicts(self, earlier: Decision | None) -> None:
         if earlier and not self.overrule:
-            raise ConflictError(
-                f"That contradicts {earlier.cite()}. Undo that one, or overrule it.", earlier, True
-            )
+            raise ConflictError.contradicting(earlier)
         self.overruled += [earlier.number] if earlier else []
 
     def _members(self, sign: str) -> list[str]:

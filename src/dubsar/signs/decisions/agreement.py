@@ -130,12 +130,20 @@ def agreement(theirs: Ints, ours: Ints) -> pd.DataFrame:
     main = pairs[
         ~pairs.duplicated("name") | ((pairs.shared >= _STRAY * total) & (pairs.shared > 1))
     ]
-    company = main.groupby("sign")["name"].agg(list).to_dict()
+    company = {
+        sign: list(zip(rows["name"], rows.shared, strict=True))
+        for sign, rows in main.groupby("sign")
+    }
     rows = []
     for name, signs in main.assign(total=total).groupby("name", sort=False):
-        others = list(
-            dict.fromkeys(other for sign in signs.sign for other in company[sign] if other != name)
+        # A rare sign that is lost in a common one is merged, and the common one is not.
+        beside = (
+            o
+            for s in signs.itertuples()
+            for o, count in company[s.sign]
+            if count >= _STRAY * s.shared
         )
+        others = [other for other in dict.fromkeys(beside) if other != name]
         relation = [[AGREES, MERGED], [SPLIT, BOTH]][len(signs) > 1][bool(others)]
         rows.append(
             (name, signs.total.iat[0], relation, signs.sign.tolist(), signs.shared.tolist(), others)

@@ -59,5 +59,5 @@ def sign_table(state: State) -> pd.DataFrame:
         chosen.get(*pair) for pair in zip(table.sign, table.exemplars, strict=True)
     ]
     return table.join(descriptions(state)).assign(
-        decided=table.sign.isin(state.ledger.held).astype(int)
+        reviewed=table.sign.isin(state.ledger.held).astype(int)
     )

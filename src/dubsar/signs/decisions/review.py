@@ -7,8 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
 from dubsar.core.errors import InputError
 from dubsar.core.journal import ConflictError, Journal, stamp
 from dubsar.signs.decisions.actions import draft
@@ -22,7 +20,7 @@ class Review:
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.journal = folder, Journal(folder, Decision)
-        self._turn, self._writing = threading.RLock(), FileLock(folder / ".tables.lock")
+        self._turn = threading.RLock()
         self._version: object = None
         self._state: State | None = None
 
@@ -54,12 +52,6 @@ class Review:
             state.ledger.check_complete(self.journal.path)
             self._state, self._version = state, version
             return state
-
-    @contextmanager
-    def writing(self) -> Iterator[None]:
-        """Around any change to the run's files other than its log. Decisions may go on meanwhile."""
-        with self._writing:
-            yield
 
     def check_untouched(self, state: State) -> None:
         if (

@@ -46,6 +46,15 @@ class Text:
         )
 
     @cached_property
+    def document(self) -> Ints:
+        """Where none is named, a page is a document of its own."""
+        named, boxed = (
+            self.column("document"),
+            self.state.run.tokens.x.notna().to_numpy()[self.rows],
+        )
+        return np.where((named == "") & boxed, self.column("image"), named)
+
+    @cached_property
     def line(self) -> Ints:
         """Numbered from 0. A token with no known order is a line of its own."""
         key = self.state.run.tokens.line_key.to_numpy()[self.rows]
@@ -101,7 +110,7 @@ class Text:
         words = (
             np.r_[[""], np.where(joined, "-", np.where(same_line, " ", ""))].astype(object) + words
         )
-        columns = {"document": self.column("document"), "line": self.column("line"), "text": words}
+        columns = {"document": self.document, "line": self.column("line"), "text": words}
         lines = pd.DataFrame(columns).groupby(self.line)
         return lines.agg({"document": "first", "line": "first", "text": "".join}).reset_index(
             drop=True

@@ -6,9 +6,11 @@ import { clearSelection, moveFocus, selectAll, selection, showSelection, toggle 
 
 const usable = (control) => !control.disabled && control.checkVisibility();
 
+const open = (pick) => location.assign(pick.href ?? pick.dataset.href);
+
 function showKeys() {
   const fixed = $(".pick")
-    ? [["Arrows", "Go from one to the next"], ["Space", "Select; with Shift, all since the last"], ["Ctrl-A", "Select all"], ["Esc", "Select none"]]
+    ? [["Arrows", "Go from one to the next"], ["Space", "Select; with Shift, all since the last"], ["Enter", "Open"], ["Ctrl-A", "Select all"], ["Esc", "Select none"]]
     : [];
   const own = $$("#page [data-key]").map((control) => [
     control.dataset.key,
@@ -24,18 +26,17 @@ function showKeys() {
 }
 
 document.addEventListener("click", (event) => {
-  const pick = event.target.closest(".pick");
-  // Enter on a link is a click with no detail, and opens it.
-  if (pick && event.detail && !event.ctrlKey && !event.metaKey) {
+  const pick = event.target.closest(".pick, a");
+  if (pick?.matches(".pick") && !event.ctrlKey && !event.metaKey) {
     event.preventDefault();
-    return event.detail === 2 ? location.assign(pick.href) : toggle(pick, event.shiftKey);
+    return event.detail === 2 ? open(pick) : toggle(pick, event.shiftKey);
   }
   const button = event.target.closest("#page button");
   if (!button || !["action", "open", "compare", "help"].some((kind) => kind in button.dataset)) return;
   event.preventDefault();
   const [a, b] = selection;
   if ("action" in button.dataset) act(button.dataset);
-  else if ("open" in button.dataset) location.assign($(".pick.selected").href);
+  else if ("open" in button.dataset) open($(".pick.selected"));
   else if ("compare" in button.dataset) location.assign(`/compare?${new URLSearchParams({ a, b })}`);
   else showKeys();
 });
@@ -58,6 +59,7 @@ document.addEventListener("keydown", (event) => {
   } else if (command && key === "a" && $(".pick")) selectAll();
   else if (command || event.altKey) return;
   else if (key === " " && target.matches(".pick")) toggle(target, event.shiftKey);
+  else if (key === "Enter" && target.matches(".pick")) open(target);
   else if (key.startsWith("Arrow") && $(".pick")) moveFocus(key);
   else if (key === "Escape") clearSelection();
   else return;

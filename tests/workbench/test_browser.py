@@ -1,0 +1,206 @@
+import json
+import shutil
+
+import pandas as pd
+import pytest
+from PIL import Image
+
+from dubsar import calibrate_dating_model, edit_signs, predict_dates, sign_decisions
+from dubsar.api.dating_demo import write_demo_texts
+
+expect = pytest.importorskip("playwright.sync_api", reason="needs the dev extra").expect
+
+
+def seen(page, count):
+    expect(page.locator("#page")).to_have_attribute("data-seen", str(count))
+    expect(page.locator("body")).not_to_have_attribute("aria-busy", "true")
+
+
+def decide(page, key, *typed):
+    """Press an action's key, fill in the dialog, and wait for the page to show the decision."""
+    before = int(page.locator("#page").get_attribute("data-seen"))
+    page.keyboard.press(key)
+    for number, text in enumerate(typed):
+        page.keyboard.type(text)
+        page.keyboard.press("Tab" if number + 1 < len(typed) else "Enter")
+    seen(page, before + 1)
+
+
+def test_review_edit_undo_restart_and_export(run, serve, tab):
+    server = serve(run)
+    page = tab(server.url)
+    cards = page.locator(".sign")
+    count = cards.count()
+    page.locator("[data-id=S001]").click()
+    page.locator("[data-id=S002]").click()
+    page.get_by_role("button", name="Merge").click()
+    page.get_by_label("Reason").fill("two hands")
+    page.get_by_label("Decided by").fill("tester")
+    page.get_by_role("button", name="Save").click()
+    seen(page, 1)
+    expect(cards).to_have_count(count - 1)
+    decide(page, "u")
+    expect(cards).to_have_count(count)
+
+    # From here on, by keyboard alone.
+    page.goto(server.url)
+    for key in ("ArrowRight", "ArrowRight", "Space"):
+        page.keyboard.press(key)
+    decide(page, "n", "𐘾 𒀭", "its shape")
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
+    expect(page.locator("h1")).to_have_text("S002 𐘾 𒀭")
+    page.evaluate("document.fonts.ready")
+    assert page.evaluate("[...document.fonts].filter(font => font.status == 'loaded').length") == 2
+    for key in ("ArrowRight", "Space", "ArrowRight", "ArrowRight", "Shift+Space"):
+        page.keyboard.press(key)
+    expect(page.locator("#selected")).to_have_text("3 selected")
+    decide(page, "s", "a hook")
+    page.keyboard.press("Space")
+    decide(page, "m", "S003", "")
+    server.kill()
+
+    page.goto((server := serve(run)).url + "/log")
+    expect(page.locator("td.what")).to_have_count(5)
+    expect(page.locator("td.what").nth(1)).to_contain_text("Split 3 tokens from S002")
+    page.get_by_role("link", name="Export").click()
+    page.get_by_label("Credit for the images").fill("Made up")
+    page.get_by_role("button", name="Export").click()
+    with page.expect_download(timeout=120_000) as download:
+        page.get_by_role("link", name="signs.csv").click(timeout=120_000)
+    exported = pd.read_csv(download.value.path()).set_index("sign")
+    assert exported.name["S002"] == "𐘾 𒀭" and len(exported) == count + 1
+    server.stop()
+    log = sign_decisions(run)
+    assert log.reason.tolist() == ["two hands", "", "its shape", "a hook", ""] and set(
+        log.author
+    ) == {"tester"}
+    assert len(pd.read_csv(run / "signs.csv")) == count + 1
+
+
+def test_two_tabs_and_the_shell(run, serve, tab):
+    url = serve(run).url
+    first, second = tab(url + "/compare?a=S001&b=S002"), tab(url + "/compare?a=S001&b=S002")
+    second.keyboard.press("y")
+    decide(first, "n", "the hook")
+    second.keyboard.press("Enter")
+    expect(second.get_by_role("alert")).to_contain_text(
+        "contradicts decision 1 (Kept S001 and S002 apart"
+    )
+    edit_signs(run, "name", "S002", "ka")
+    second.get_by_role("button", name="Overrule it").click()
+    expect(second.get_by_role("alert")).to_contain_text(
+        "Since this page was shown there has been decision 2"
+    )
+    seen(second, 2)
+    second.get_by_role("button", name="Save").click()
+    second.get_by_role("button", name="Overrule it").click()
+    expect(second.locator("h1")).to_have_text("S001 ka")
+
+
+def test_questions_and_boxes(run, serve, tab, hostile):
+    page = tab((url := serve(run).url) + "/questions")
+    shown = page.locator(".huge").last.inner_html()
+    decide(page, "y")
+    assert page.locator(".huge").last.inner_html() != shown
+
+    page.goto(url + "/texts")
+    expect(page.locator(".gap")).to_have_count(1)
+    page.locator(".token").first.dblclick()
+    expect(page.locator("h1")).to_have_text(hostile)
+    page.keyboard.press("z")
+    sheet, scale = page.locator("#sheet svg").bounding_box(), 1 / (16 * 74)
+    for step, (x, y) in ((page.mouse.down, (375, 5)), (page.mouse.up, (439, 69))):
+        page.mouse.move(
+            sheet["x"] + x * scale * sheet["width"],
+            sheet["y"] + y * scale * sheet["width"],
+            steps=3,
+        )
+        step()
+    decide(page, "a", "left out")
+    box = json.loads((run / "decisions.jsonl").read_bytes().splitlines()[-1])["box"]
+    assert [box[name] for name in "xywh"] == pytest.approx([375, 5, 64, 64], abs=2)
+    expect(page.locator(".line .token").nth(5)).to_have_attribute("data-id", "added-2")
+    page.get_by_label("Width").fill("60")
+    page.keyboard.press("Escape")
+    decide(page, "b", "")
+    expect(page.get_by_label("Width")).to_have_value("60")
+
+
+def test_every_screen_shows_users_text_as_text(run, serve, tab, hostile):
+    page = tab(url := serve(run).url)
+    sign = pd.read_csv(run / "tokens.csv").sign[0]
+    edit_signs(run, "name", sign, hostile, reason=hostile, author=hostile)
+    for path in (
+        "/",
+        f"/sign?id={sign}",
+        f"/compare?a={sign}&b=S020",
+        "/texts",
+        f"/concordance?q={sign} *",
+        "/log",
+        "/against?source=reference",
+        "/export",
+    ):
+        assert page.goto(url + path).ok, path
+        assert hostile in page.locator("main").text_content(), path
+        expect(page.locator("img[src=x]")).to_have_count(0)
+    page.goto(url)
+    page.get_by_label("Only where").select_option(hostile)
+    page.locator("main [name=value]").fill("hand 2")
+    page.keyboard.press("Enter")
+    expect(page.locator(".figures b").nth(1)).to_have_text("127")
+
+
+def test_dates_are_confirmed_and_feed_calibration(tmp_path, serve, tab):
+    texts = write_demo_texts(tmp_path / "input")
+    receipt = "&" + texts.read_text(encoding="utf-8").split("&")[1]
+    with texts.open("a", encoding="utf-8") as file:
+        file.writelines(
+            "\n" + receipt.replace("&demo-1", f"&more-{n}").replace("3(disz)", f"{n}(u)") + "\n"
+            for n in range(1, 10)
+        )
+    Image.new("RGB", (300, 400), "tan").save(tmp_path / "input" / "demo-1.jpg")
+    predicted = predict_dates(tmp_path / "input", run := tmp_path / "run").table.set_index("id")
+    server = serve(run)
+    page = tab(server.url)
+    page.get_by_role("link", name="Probability").click()
+    expect(page.locator("tr.pick").first).to_have_attribute("data-id", "demo-8")
+    page.get_by_role("link", name="demo-1").click()
+    expect(page.locator("mark").filter(has_text="i3-dab5")).to_be_visible()
+    expect(page.locator(".timeline .plausible")).to_contain_text("Ur III")
+    photograph = server.url + page.locator(".photograph image").get_attribute("href")
+    assert page.request.get(photograph).headers["content-type"] == "image/jpeg"
+    decide(page, "a", "the year name")
+    page.keyboard.press("o")
+    page.keyboard.type("OB")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("contradicts decision 1")
+
+    page.goto(server.url + "/?q=more")
+    page.keyboard.press("Control+a")
+    decide(page, "a", "")
+    page.goto(server.url + "/artifact?id=demo-6")
+    decide(page, "o", "seleucid", "the king")
+    page.goto(server.url + "/export")
+    page.keyboard.press("e")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="dates.csv").click()
+    exported = pd.read_csv(download.value.path(), keep_default_na=False).set_index("id")
+    assert exported.loc["demo-6", ["period", "review", "reason"]].tolist() == [
+        "Hellenistic",
+        "overridden",
+        "the king",
+    ]
+    assert exported.period[["demo-1", "demo-2", "demo-5"]].tolist() == [
+        "Ur III",
+        "Old Assyrian",
+        "",
+    ]
+    Image.new("RGB", (300, 400), "red").save(tmp_path / "input" / "demo-1.jpg")
+    assert not page.request.get(photograph).ok
+    server.stop()
+
+    shutil.rmtree(tmp_path / "input")
+    again = predict_dates(run / "confirmed.csv").table.set_index("id")
+    assert again.probability.equals(predicted.probability[again.index])
+    assert calibrate_dating_model(run / "confirmed.csv", tmp_path / "model").before.texts == 11
