@@ -21,12 +21,13 @@ from playwright.sync_api import Page, sync_playwright
 
 import dubsar
 
-QUIET = "--disable-gpu --no-first-run --disable-background-networking --disable-component-update --disable-sync"
+QUIET = "--no-first-run --disable-background-networking --disable-component-update --disable-sync"
 REPEATS = 7
 TIMER = """window.took = new Promise(done => {
   let start;
   addEventListener("keydown", () => (start = performance.now()), { capture: true });
-  document.addEventListener("refreshed", () => requestAnimationFrame(() => done(performance.now() - start)), { once: true });
+  const shown = () => requestAnimationFrame(() => done(performance.now() - start));
+  document.addEventListener("refreshed", shown, { once: true });
 }); null"""
 
 

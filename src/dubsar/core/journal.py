@@ -73,7 +73,7 @@ def in_force(entries: Sequence[_Entry]) -> list[_Entry]:
     return [entry for entry in entries if not entry.undoes and entry.number not in undone]
 
 
-def to_undo(entries: Sequence[_Entry], number: str | None) -> _Entry:
+def to_undo(entries: Sequence[_Entry], number: str | None = None) -> _Entry:
     """The decision with this number or, without one, the last that is in force."""
     found = [entry for entry in in_force(entries) if number in (None, str(entry.number))]
     if not found:

@@ -63,9 +63,12 @@ class Answers:
     def record(self, artifact: str) -> dict[str, Any]:
         """Its ``catalogue``, ``photographs`` and ``lines``."""
         try:
-            return {"catalogue": {}, "photographs": [], "lines": []} | json.loads(
-                self._records.get(artifact, "{}")
-            )
+            return {
+                "catalogue": {},
+                "photographs": [],
+                "lines": [],
+                **json.loads(self._records.get(artifact, "{}")),
+            }
         except ValueError:
             raise InputError(
                 f"{self.folder / 'artifacts.jsonl'} is damaged. Date the artifacts again."
@@ -133,7 +136,7 @@ class DateReview:
     ) -> DateDecision:
         answers = self.answers()
         if action == "undo" and len(arguments) <= 1:
-            undone = to_undo(earlier, *arguments or [None])
+            undone = to_undo(earlier, *arguments)
             return DateDecision(
                 action=action,
                 summary=f"Undid decision {undone.number}: {undone.summary}",

@@ -41,9 +41,11 @@ class Crops:
         return len(self.pngs)
 
     def picture(self, index: int) -> Grey:
-        return np.asarray(
-            cv2.imdecode(np.frombuffer(self.pngs[index], np.uint8), cv2.IMREAD_GRAYSCALE)
-        )
+        return decode(self.pngs[index])
+
+
+def decode(png: bytes) -> Grey:
+    return np.asarray(cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_GRAYSCALE))
 
 
 def cut(page: Grey, box: Floats, blank: bool = False) -> Grey:

@@ -11,7 +11,7 @@ from dubsar.core.arrays import Colour, Grey
 from dubsar.core.errors import InputError
 from dubsar.core.images import load_colour, load_grey
 from dubsar.signs.corpus import BOX
-from dubsar.signs.crops import cut, reduce
+from dubsar.signs.crops import cut, decode, reduce
 from dubsar.signs.framing import dark_on_light
 from dubsar.signs.run import SignRun
 
@@ -36,7 +36,7 @@ class Originals:
             png, _ = reduce(dark_on_light(cut(page, self._boxes[row]), crops.inverted))
         except InputError:
             return False
-        now = cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_GRAYSCALE)
+        now = decode(png)
         then = crops.picture(self._crops[row])
         return bool(cv2.absdiff(cv2.resize(now, then.shape[::-1]), then).mean() < _TOLERANCE)
 

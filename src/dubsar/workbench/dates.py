@@ -71,12 +71,9 @@ class DateDesk(Desk):
         super().__init__(folder)
         self._review = DateReview(folder)
         self._orders: dict[str, tuple[Answers, pd.Index]] = {}
-        for path, page in {
-            "/": self._table,
-            "/artifact": self._artifact,
-            "/photograph": self._photograph,
-        }.items():
-            self.get(path, page)
+        self.get("/", self._table)
+        self.get("/artifact", self._artifact)
+        self.get("/photograph", self._photograph)
         self.get(
             "/export",
             lambda: self.page(

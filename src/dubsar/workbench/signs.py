@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 from fastapi import HTTPException, Response
 from fastapi.responses import HTMLResponse
@@ -107,11 +107,8 @@ class SignDesk(Desk):
     def _export(self, request: Export) -> dict[str, str]:
         from dubsar.api.sign_export import export_signs
 
-        result = export_signs(
-            self.folder,
-            self.new_export(),
-            **asdict(request) | {"by": [request.by] if request.by else None},
-        )
+        options: dict[str, Any] = asdict(request) | {"by": [request.by] if request.by else None}
+        result = export_signs(self.folder, self.new_export(), **options)
         problems = [f"{len(result.skipped):,} pictures could not be had; see skipped.csv."] * bool(
             result.skipped
         )

@@ -133,7 +133,7 @@ class _Draft:
         )
 
     def move(self, token: str, other: str, *more: str) -> Decision:
-        *named, target = token, other, *more
+        named, target = (token, other, *more)[:-1], (other, *more)[-1]
         tokens, sign = self._signed(named), self.state.sign(target)
         moves = self._moves(dict.fromkeys(tokens, sign))
         if not moves:
@@ -221,7 +221,7 @@ class _Draft:
         return Decision(action="exemplars", summary=summary, signs=[sign], tokens=chosen)
 
     def mark(self, token: str, other: str, *more: str) -> Decision:
-        *tokens, mark = token, other, *more
+        tokens, mark = [token, other, *more][:-1], (other, *more)[-1]
         if mark not in MARKS:
             raise InputError(f"There is no mark “{mark}”. End with one of: {', '.join(MARKS)}.")
         self.state.rows(tokens := list(dict.fromkeys(tokens)))

@@ -25,9 +25,9 @@ def followers(run: SignRun, ledger: Ledger) -> dict[str, str]:
     )
     lessons: dict[tuple[int, int], list[int]] = defaultdict(list)
     for decision in ledger.active:
-        for old, _, tokens in decision.steps():
+        for source, _, tokens in decision.steps():
             for token in (t for t in tokens if ledger.pins.get(t) is decision and t in place):
-                lessons[number.get(ledger.heir(old), -1), run.token_sign[place[token]]].append(
+                lessons[number.get(ledger.heir(source), -1), run.token_sign[place[token]]].append(
                     place[token]
                 )
     # A token stays if she has placed it, or has already once sent it back.
@@ -36,7 +36,8 @@ def followers(run: SignRun, ledger: Ledger) -> dict[str, str]:
     settled.update(
         token for decision in ledger.said("exemplars").values() for token in decision.tokens
     )
-    vectors, best, found = run.sample.vectors[run.sample.image], np.full(len(ids), _MARGIN), {}
+    vectors, best = run.sample.vectors[run.sample.image], np.full(len(ids), _MARGIN)
+    found: dict[str, str] = {}
     for (old, new), taught in lessons.items():
         left = run.tokens_of(old)
         if old == new or len(left) < 2:

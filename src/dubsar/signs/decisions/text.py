@@ -59,7 +59,7 @@ class Text:
         """Numbered from 0. A token with no known order is a line of its own."""
         key = self.state.run.tokens.line_key.to_numpy()[self.rows]
         ordered = np.isin(key, key[self.column("position") != ""])
-        return np.r_[0, np.cumsum((np.diff(key) != 0) | ~ordered[1:])]
+        return np.asarray(np.r_[0, np.cumsum((np.diff(key) != 0) | ~ordered[1:])])
 
     @property
     def has_order(self) -> bool:

@@ -55,8 +55,8 @@ class Autoencoder(nn.Module):
             x = x.permute(0, 2, 3, 1).reshape(16, 16, -1, 6).permute(2, 3, 0, 1).relu()
         else:
             x = functional.max_pool2d(self.down2(self.down1(pictures[:, None]).relu()).relu(), 3)
-        x = self.dense(functional.max_pool2d(self.down3(x).relu(), 3).flatten(1))
-        return x
+        vectors: Tensor = self.dense(functional.max_pool2d(self.down3(x).relu(), 3).flatten(1))
+        return vectors
 
     def decoder(self) -> Callable[[Tensor], Tensor]:
         """From codes to the logits of pictures. The passes of one step share the work done here."""

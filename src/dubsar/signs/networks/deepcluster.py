@@ -35,7 +35,7 @@ class DeepCluster(nn.Module):
     def __init__(self, pictures: Grey, centroids: int, neighbours: bool) -> None:
         super().__init__()
         config = ResNetConfig(num_channels=1, **(_RESNET_18 if neighbours else {}))  # type: ignore[arg-type]
-        width = config.hidden_sizes[-1]
+        width = 512 if neighbours else 2048
         self.standardise, self.resnet = Standardise(pictures), ResNetModel(config)
         self.head = nn.Sequential(
             nn.Linear(width, width), nn.BatchNorm1d(width), nn.ReLU(), nn.Linear(width, _VECTOR)

@@ -123,7 +123,7 @@ class ToOneChannel(torch.autograd.Function):
             [],
         )
         padded = x.new_zeros(ToOneChannel._CHUNK, channels, side, side)
-        for part in x.split(ToOneChannel._CHUNK, 2):
+        for part in torch.split(x, ToOneChannel._CHUNK, 2):
             pictures = padded[: part.shape[2]]
             _as_folded(pictures, blocks).copy_(part.unflatten(3, (2, 2, channels)))
             ctx.spectra.append(torch.fft.rfft2(pictures))
@@ -138,7 +138,7 @@ class ToOneChannel(torch.autograd.Function):
         to_input, to_kernel = gradients[0].new_empty(ctx.shape), torch.zeros_like(ctx.kernel)
         mirrored = ctx.kernel.conj_physical()
         for part, spectrum, target in zip(
-            parts, ctx.spectra, to_input.split(ToOneChannel._CHUNK, 2), strict=True
+            parts, ctx.spectra, torch.split(to_input, ToOneChannel._CHUNK, 2), strict=True
         ):
             target.unflatten(3, (2, 2, -1)).copy_(
                 _as_folded(torch.fft.irfft2(part * mirrored), len(target))
