@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from dubsar.api.sign_scores import evaluate_signs, sweep_signs
     from dubsar.api.signs import assign_signs, cluster_signs, compare_signs
     from dubsar.api.tablets import convert_to_unicode
+    from dubsar.core.workers import on_scheduler
     from dubsar.workbench.server import open_workbench
 
 __version__ = "0.1.0"
@@ -49,6 +50,7 @@ __all__ = [
     "export_signs",
     "fetch_cdli",
     "find_merges",
+    "on_scheduler",
     "open_workbench",
     "predict_dates",
     "run_demo",
@@ -76,6 +78,7 @@ _MODULES = {
     "api.signs": "assign_signs cluster_signs compare_signs",
     "api.sign_scores": "evaluate_signs sweep_signs",
     "api.tablets": "convert_to_unicode",
+    "core.workers": "on_scheduler",
     "workbench.server": "open_workbench",
 }
 

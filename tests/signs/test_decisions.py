@@ -264,7 +264,7 @@ def test_a_table_open_in_excel_does_not_lose_the_decision(run_copy, monkeypatch,
         raise InputError(f"{path} cannot be replaced.")
 
     with monkeypatch.context() as patch:
-        patch.setattr("dubsar.core.runs._check_unlocked", locked)
+        patch.setattr("dubsar.core.staging._check_unlocked", locked)
         edit_signs(run_copy, "name", "S001", "ka")
     assert "decisions are saved" in caplog.text
     edit_signs(run_copy, "name", "S002", "ku")

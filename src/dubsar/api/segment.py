@@ -2,25 +2,26 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
+from dubsar.core.arrays import Grey
+from dubsar.core.cache import cache_key
 from dubsar.core.errors import InputError, Skipped
 from dubsar.core.files import PathLike, existing_paths, walk
-from dubsar.core.images import IMAGE_SUFFIXES, load_grey
+from dubsar.core.images import IMAGE_SUFFIXES
 from dubsar.core.progress import log
 from dubsar.core.runs import (
     check_output,
     check_strict,
     describe_skipped,
-    file_hash,
     staged,
     write_manifest,
     write_skipped,
 )
 from dubsar.core.tables import write_csv
-from dubsar.core.workers import parallel_map
 from dubsar.reports.overlay import write_overlay
 from dubsar.signs.readers.pages import page_table, segment_files
 from dubsar.signs.segmentation.direction import Direction
@@ -36,6 +37,11 @@ class SegmentedPages:
     tokens: pd.DataFrame
     overlays: list[Path]
     skipped: list[Skipped]
+
+
+def _draw(folder: Path, path: Path, page: Grey, tokens: pd.DataFrame) -> None:
+    """Under a name of its own for now, since its number depends on which pages can be read."""
+    write_overlay(folder / cache_key(path), page, tokens)
 
 
 def segment_pages(
@@ -56,28 +62,25 @@ def segment_pages(
     images = list(
         dict.fromkeys(file for file in files if file in paths or file.suffix.lower() in suffixes)
     )
-    found, skipped = segment_files(images, Direction(direction))
-    if not found:
-        raise InputError(
-            f"There is no readable page image in the input.{describe_skipped(skipped)}"
-        )
-    check_strict(skipped, strict)
-    tokens = page_table(found, folder)
-    names = [f"overlay-{number}-{page.path.stem}.png" for number, page in enumerate(found, 1)]
     with staged(folder, images) as scratch:
-
-        def draw(index: int) -> None:
-            write_overlay(
-                scratch / names[index], load_grey(found[index].path), found[index].found.tokens
+        found, skipped = segment_files(
+            images, Direction(direction), partial(_draw, scratch.absolute())
+        )
+        if not found:
+            raise InputError(
+                f"There is no readable page image in the input.{describe_skipped(skipped)}"
             )
-
-        list(parallel_map(draw, range(len(found))))
+        check_strict(skipped, strict)
+        tokens = page_table(found, folder)
+        names = [f"overlay-{number}-{page.path.stem}.png" for number, page in enumerate(found, 1)]
+        for page, name in zip(found, names, strict=True):
+            (scratch / cache_key(page.path.absolute())).rename(scratch / name)
         write_csv(tokens, scratch / "tokens.csv")
         write_skipped(skipped, scratch)
         inputs = [
             {
                 "path": str(page.path),
-                "sha256": file_hash(page.path),
+                "sha256": page.sha256,
                 "direction": page.found.direction,
             }
             for page in found

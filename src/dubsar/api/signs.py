@@ -16,6 +16,7 @@ from dubsar.core.progress import log
 from dubsar.core.runs import (
     check_output,
     file_hash,
+    kind_of,
     staged,
     write_manifest,
     write_skipped,
@@ -99,7 +100,7 @@ def cluster_signs(
         raise InputError(f"{method} is a model of context. For shape alone, use --method vae.")
     recipe = recipe or SignRecipe()
     folder = Path(output)
-    update = not force and (folder / "run.json").exists()
+    update = not force and kind_of(folder) is not None
     check_output(folder, force or update)
     review = Review(folder)
     earlier = review.state() if update else None

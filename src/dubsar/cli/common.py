@@ -29,6 +29,23 @@ ExportTo = Annotated[Path | None, typer.Option("--output", "-o", help="By defaul
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 
+def _use_scheduler(context: typer.Context, address: str | None) -> None:
+    if address:
+        from dubsar.core.workers import on_scheduler
+
+        context.with_resource(on_scheduler(address))
+
+
+Scheduler = Annotated[
+    str | None,
+    typer.Option(
+        metavar="ADDRESS",
+        callback=_use_scheduler,
+        help="Send the work on images to this Dask scheduler.",
+    ),
+]
+
+
 def group(description: str) -> typer.Typer:
     return typer.Typer(
         help=description, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False

@@ -2,6 +2,7 @@
 
 import io
 import logging
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -81,6 +82,11 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     logging.basicConfig(format="%(message)s")
     logging.getLogger("dubsar").setLevel(logging.INFO)
+    if int(
+        os.environ.get("LOCAL_RANK", 0)
+    ):  # the first process of `accelerate launch` speaks for all
+        sys.stdout = io.StringIO()
+        logging.disable()
     try:
         app(prog_name="dubsar")
     except (InputError, OSError) as error:

@@ -11,6 +11,7 @@ from dubsar.cli.common import (
     Inputs,
     Json,
     Output,
+    Scheduler,
     Seed,
     Strict,
     print_json,
@@ -42,6 +43,7 @@ def cluster(
     ] = "normal",
     seed: Seed = 0,
     pages: Pages = None,
+    scheduler: Scheduler = None,
     strict: Strict = False,
     force: Force = False,
     json: Json = False,
@@ -126,6 +128,7 @@ def assign(
     inputs: Inputs,
     output: Output,
     pages: Pages = None,
+    scheduler: Scheduler = None,
     strict: Strict = False,
     force: Force = False,
     json: Json = False,
@@ -148,6 +151,7 @@ def segment(
     direction: Annotated[
         Direction, typer.Option(help="The direction of writing.")
     ] = Direction.AUTO,
+    scheduler: Scheduler = None,
     strict: Strict = False,
     force: Force = False,
     json: Json = False,

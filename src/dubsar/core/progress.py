@@ -6,6 +6,8 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from dubsar.core.workers import process_rank
+
 log = logging.getLogger("dubsar")
 
 _SECONDS_BETWEEN_LINES = 10
@@ -17,6 +19,9 @@ def progress(task: str, total: int) -> Iterator[Callable[[int], None]]:
 
     A terminal gets a bar. A pipe or a notebook gets a line now and then, if the work is long.
     """
+    if process_rank():
+        yield lambda _: None
+        return
     if sys.stderr.isatty():
         from rich.console import Console
         from rich.progress import Progress

@@ -1,11 +1,8 @@
-"""Output folders: written whole or not at all, and described by a manifest."""
+"""What every output folder has: a manifest, and a list of what was skipped."""
 
 import hashlib
 import json
-import shutil
-import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import astuple, fields
 from pathlib import Path
 from typing import Any
@@ -15,10 +12,11 @@ import pandas as pd
 from dubsar import __version__
 from dubsar.core.errors import InputError, Skipped
 from dubsar.core.progress import log
+from dubsar.core.staging import complete
+from dubsar.core.staging import staged as staged
 from dubsar.core.tables import read_table, write_csv
 from dubsar.core.text import read_json
-
-_MANIFESTS = ("run.json", "model.json")
+from dubsar.core.workers import process_rank
 
 
 def file_hash(path: Path) -> str:
@@ -28,58 +26,13 @@ def file_hash(path: Path) -> str:
 
 def check_output(output: Path, force: bool) -> None:
     """Refuse, before any work is done, an output that would overwrite something."""
+    if process_rank():
+        return
+    complete(output)
     if output.exists() and not output.is_dir():
         raise InputError(f"{output} is a file, and the output is a folder. Choose another name.")
     if not force and output.exists() and any(not p.name.startswith(".") for p in output.iterdir()):
         raise InputError(f"{output} is not empty. Choose another folder, or pass --force.")
-
-
-@contextmanager
-def staged(
-    output: Path, inputs: Iterable[Path] = (), replacing: Iterable[str] = ()
-) -> Iterator[Path]:
-    """Yield a scratch folder whose files, at any depth, move into ``output`` once all have been written.
-
-    Other files in ``output`` stay, unless they match a pattern in ``replacing``. None of ``inputs``
-    is ever replaced. The manifest moves last, so a folder that has none is unfinished.
-    """
-    created = not output.exists()
-    output.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=".partial-", dir=output))
-    try:
-        yield scratch
-        written = (file.relative_to(scratch) for file in scratch.rglob("*") if file.is_file())
-        files = sorted(written, key=lambda file: file.name in _MANIFESTS)
-        protected = {path.resolve() for path in inputs}
-        outdated = {file for pattern in replacing for file in output.glob(pattern)}
-        outdated -= {output / file for file in files}
-        for target in (*outdated, *(output / file for file in files)):
-            if target.resolve() in protected:
-                raise InputError(
-                    f"The output would replace the input {target}. Choose another folder."
-                )
-            if target.is_file():
-                _check_unlocked(target)
-        for file in outdated:
-            file.unlink()
-        for folder in {file.parent for file in files}:
-            (output / folder).mkdir(parents=True, exist_ok=True)
-        for file in files:
-            (scratch / file).replace(output / file)
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
-        if created and not any(output.iterdir()):
-            output.rmdir()
-
-
-def _check_unlocked(path: Path) -> None:
-    try:
-        path.open("ab").close()
-    except PermissionError:
-        raise InputError(
-            f"{path} cannot be replaced. If it is open in Excel, close it and run this again. "
-            "Nothing was changed."
-        ) from None
 
 
 def write_manifest(path: Path, kind: str, format_version: int, content: Mapping[str, Any]) -> None:
@@ -91,11 +44,13 @@ def write_manifest(path: Path, kind: str, format_version: int, content: Mapping[
 
 def kind_of(folder: Path) -> str | None:
     """What sort of run the folder holds, if it holds a finished one."""
+    complete(folder)
     manifest = read_json(folder / "run.json") if (folder / "run.json").is_file() else None
     return manifest.get("kind") if isinstance(manifest, dict) else None
 
 
 def read_manifest(path: Path, kind: str, newest_version: int) -> dict[str, Any]:
+    complete(path.parent)
     if not path.is_file():
         raise InputError(f"{path.parent} is not a finished {kind}: it has no {path.name}.")
     manifest = read_json(path)

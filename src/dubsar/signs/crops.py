@@ -1,8 +1,10 @@
 """Cut every token out of its image, and keep each distinct picture once."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, groupby
+from operator import itemgetter
 from pathlib import Path
 
 import cv2
@@ -13,10 +15,14 @@ from dubsar.core.arrays import Floats, Grey, Ints
 from dubsar.core.errors import InputError, Skipped
 from dubsar.core.images import load_grey, shrink
 from dubsar.core.progress import progress
+from dubsar.core.workers import map_images
 from dubsar.signs.corpus import BOX, Corpus
 from dubsar.signs.framing import dark_on_light, darkness, ink_box, is_blank
 
+_Sheet = tuple[Path | Grey, Floats]
+
 _LONGEST = 96
+_CROPS_PER_JOB = 256
 _POLARITY_SAMPLE = 200
 _ENOUGH_FOR_POLARITY = 30
 
@@ -67,22 +73,53 @@ def cut(page: Grey, box: Floats, blank: bool = False) -> Grey:
     return crop
 
 
-def _each_crop(corpus: Corpus, rows: Ints) -> Iterator[tuple[Ints, Grey | str]]:
-    """Each crop, or why there is none, with the tokens that show it. A page is loaded once."""
-    tokens = corpus.tokens.iloc[rows]
-    boxes = corpus.tokens[BOX].to_numpy()
-    for file, members in tokens.groupby("file", sort=False).indices.items():
+def _sheets(corpus: Corpus, rows: Ints) -> tuple[list[_Sheet], list[Ints]]:
+    """Each image with its boxes, and for each box in turn the tokens that show it."""
+    boxes, sheets, tokens = corpus.tokens[BOX].to_numpy(), [], []
+    for file, members in corpus.tokens.iloc[rows].groupby("file", sort=False).indices.items():
         here = rows[members]
+        same = [here] if np.isnan(boxes[here[0], 0]) else list(here[:, None])
+        sheets.append(
+            (corpus.embedded.get(file, Path(file).absolute()), boxes[[each[0] for each in same]])
+        )
+        tokens += same
+    return sheets, tokens
+
+
+def _each_crop(sheets: Sequence[_Sheet]) -> Iterator[Grey | str]:
+    """Each crop, or why there is none. A page is loaded once."""
+    for source, boxes in sheets:
         try:
-            page = corpus.embedded[file] if file in corpus.embedded else load_grey(Path(file))
+            page = load_grey(source) if isinstance(source, Path) else source
         except InputError as error:
-            yield here, str(error)
+            yield from [str(error)] * len(boxes)
             continue
-        for same in [here] if np.isnan(boxes[here[0], 0]) else here[:, None]:
+        for box in boxes:
             try:
-                yield same, cut(page, boxes[same[0]])
+                yield cut(page, box)
             except InputError as error:
-                yield same, str(error)
+                yield str(error)
+
+
+def _reduce_all(
+    job: tuple[Sequence[_Sheet], bool],
+) -> list[tuple[bytes, Floats, tuple[int, ...]] | str]:
+    """For each crop, what `reduce` gives and its width and height."""
+    sheets, inverted = job
+    return [
+        crop
+        if isinstance(crop, str)
+        else (*reduce(dark_on_light(crop, inverted)), crop.shape[::-1])
+        for crop in _each_crop(sheets)
+    ]
+
+
+def _jobs(sheets: Sequence[_Sheet]) -> list[list[_Sheet]]:
+    lots = np.cumsum([len(boxes) for _, boxes in sheets]) // _CROPS_PER_JOB
+    return [
+        [sheet for _, sheet in lot]
+        for _, lot in groupby(zip(lots, sheets, strict=True), itemgetter(0))
+    ]
 
 
 def reduce(crop: Grey) -> tuple[bytes, Floats]:
@@ -101,7 +138,7 @@ def _usually_inverted(corpus: Corpus, rows: Ints) -> bool:
     # A page is slow to load, and its tokens all give the same answer.
     tokens = tokens[tokens.page.isin(["", *tokens.page.unique()[:5]])]
     sample = tokens.iloc[:: 1 + len(tokens) // _POLARITY_SAMPLE]
-    crops = (crop for _, crop in _each_crop(corpus, sample.index.to_numpy()))
+    crops = _each_crop(_sheets(corpus, sample.index.to_numpy())[0])
     votes = [np.mean(darkness(crop)) for crop in crops if not isinstance(crop, str)]
     return bool(votes and np.median(votes) > 0.5)
 
@@ -119,15 +156,18 @@ def load_crops(corpus: Corpus, inverted: bool | None = None) -> tuple[Crops, Int
     declared = tokens[["source_width", "source_height"]].to_numpy()
     keys: dict[int, tuple[bytes, int, int]] = {}
     pngs: dict[bytes, bytes] = {}
+    sheets, showing = _sheets(corpus, usable)
+    first = next((source for source, _ in sheets if isinstance(source, Path)), None)
+    reduced = map_images(_reduce_all, ((job, inverted) for job in _jobs(sheets)), first)
     with progress("Reading images", len(usable)) as advance:
-        for rows, crop in _each_crop(corpus, usable):
+        for rows, crop in zip(showing, chain.from_iterable(reduced), strict=True):
             if isinstance(crop, str):
                 problems[rows] = f"{tokens.image.iat[rows[0]]}: {crop}"
             else:
-                png, share = reduce(dark_on_light(crop, inverted))
+                png, share, size = crop
                 digest = hashlib.blake2b(png, digest_size=12).digest()
                 pngs[digest] = png
-                sizes = np.where(declared[rows] > 0, declared[rows], crop.shape[::-1]) * share
+                sizes = np.where(declared[rows] > 0, declared[rows], size) * share
                 for row, (width, height) in zip(
                     rows.tolist(), sizes.round().astype(int).tolist(), strict=True
                 ):

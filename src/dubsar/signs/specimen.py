@@ -13,8 +13,7 @@ from dubsar.core.tables import write_csv
 from dubsar.signs import invented
 from dubsar.signs.invented import CANVAS
 
-_SIGNS = 24
-_WORDS = 60
+_WORDS_PER_SIGN = 2.5
 _LINES, _PER_LINE = 8, 16
 _CELL = CANVAS + 10
 
@@ -26,19 +25,20 @@ def _handwrite(rng: Generator, glyph: invented.Glyph, scribe: int) -> Grey:
     return np.asarray(255 - cv2.GaussianBlur(leaning, (0, 0), 0.7))
 
 
-def write_specimen(folder: Path, documents: int = 12, seed: int = 0) -> Path:
+def write_specimen(folder: Path, documents: int = 12, seed: int = 0, signs: int = 24) -> Path:
     """Write the pages and their token table, whose ``label`` is the true sign. Returns the table."""
     rng = np.random.default_rng(seed)
-    glyphs = [invented.invent(rng) for _ in range(_SIGNS)]
-    words = [rng.integers(_SIGNS, size=rng.integers(2, 5)) for _ in range(_WORDS)]
-    zipf = 1 / np.arange(3, _WORDS + 3)
+    glyphs = [invented.invent(rng) for _ in range(signs)]
+    count = round(_WORDS_PER_SIGN * signs)
+    words = [rng.integers(signs, size=rng.integers(2, 5)) for _ in range(count)]
+    zipf = 1 / np.arange(3, count + 3)
     folder.mkdir(parents=True, exist_ok=True)
     rows = []
     for document in range(1, documents + 1):
         name, scribe = f"made-up-{document}", document % 3
         page = np.full((_LINES * _CELL, _PER_LINE * _CELL), 255, np.uint8)
         for line in range(_LINES):
-            chosen = rng.choice(_WORDS, _PER_LINE, p=zipf / zipf.sum())
+            chosen = rng.choice(count, _PER_LINE, p=zipf / zipf.sum())
             text = [(word, sign) for word, index in enumerate(chosen, 1) for sign in words[index]]
             for position, (word, sign) in enumerate(text[:_PER_LINE]):
                 x, y = position * _CELL + 5, line * _CELL + 5

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import torch
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file
+from safetensors.torch import save as serialise
 from torch import nn
 from torch.optim import Optimizer
 
@@ -33,8 +34,13 @@ def save(path: Path, network: nn.Module, optimisers: Sequence[Optimizer], losses
     tensors |= {f"loss/{n}/{name}": torch.tensor(losses[name]) for n, name in enumerate(losses)}
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_suffix(".partial")
-    save_file({name: value.cpu().contiguous().clone() for name, value in tensors.items()}, partial)
-    partial.replace(path)
+    try:
+        partial.write_bytes(
+            serialise({name: value.cpu().contiguous().clone() for name, value in tensors.items()})
+        )
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def restore(path: Path, network: nn.Module, optimisers: Sequence[Optimizer], steps: int) -> Losses:

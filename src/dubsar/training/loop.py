@@ -1,12 +1,14 @@
 """Steps, devices, progress and checkpoints, for any network that returns its own loss."""
 
 import math
+import os
 import signal
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -14,13 +16,41 @@ from torch.optim import Optimizer
 
 from dubsar.core.errors import InputError
 from dubsar.core.progress import log, progress
+from dubsar.core.workers import process_rank
 from dubsar.training import checkpoints
 from dubsar.training.checkpoints import Losses
 
 _SECONDS_BETWEEN_CHECKPOINTS = 120
 
 
+def _team() -> Any:
+    """The processes that ``accelerate launch`` or ``torchrun`` started, or None if this one is alone."""
+    if "LOCAL_RANK" not in os.environ or os.environ.get("WORLD_SIZE", "1") == "1":
+        return None
+    from accelerate import Accelerator
+
+    return Accelerator(cpu=torch.accelerator.current_accelerator(check_available=True) is None)
+
+
+def own_seed(seed: int) -> int:
+    """A seed for drawing batches, which differs between the processes that train together."""
+    return seed + 2**32 * process_rank()
+
+
+def _pool_gradients(team: Any, network: nn.Module) -> None:
+    """Give every process the mean gradient, and the first one's statistics and centroids."""
+    weights = [each for each in network.parameters() if each.requires_grad]
+    gradients = [torch.zeros_like(each) if each.grad is None else each.grad for each in weights]
+    mean = team.reduce(torch.cat([gradient.reshape(-1) for gradient in gradients]), "mean")
+    for each, part in zip(weights, mean.split([each.numel() for each in weights]), strict=True):
+        each.grad = torch.empty_like(each).copy_(part.view(each.shape))
+    for buffer in network.buffers():
+        torch.distributed.broadcast(buffer, 0)
+
+
 def best_device() -> torch.device:
+    if team := _team():
+        return torch.device(team.device)
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
 
 
@@ -69,9 +99,10 @@ def train(
     a dict of the terms to add. With ``anneal`` the learning rate warms up, holds, and falls to
     zero over the last 60% of the steps; without, it is constant. ``after_step`` is given each
     step's number before the checkpoint is written, which holds only the ``state_dict``s.
+    Under ``accelerate launch``, each process should draw its own batches, by `own_seed`.
     Torch is seeded afresh at every step, so a resumed run ends where an unbroken one does.
     """
-    device = best_device()
+    team, device = _team(), best_device()
     network.to(device)
     losses: Losses = {}
     if checkpoint and checkpoint.exists():
@@ -88,29 +119,35 @@ def train(
         progress("Training", len(remaining)) as advance,
     ):
         for step in remaining:
-            torch.manual_seed((seed * 1_000_003 + step) % 2**32)
+            torch.manual_seed((own_seed(seed) * 1_000_003 + step) % (2**32 - 5))
             batch = next(source)
             for group, peak in groups if anneal else ():
                 group["lr"] = peak * min((step + 1) / warm_up, 1, (steps - step) / (0.6 * steps))
             result = network.train()(*(part.to(device) for part in batch))
             terms = result if isinstance(result, dict) else {"loss": result}
-            for name, term in terms.items():
-                losses.setdefault(name, []).append(term.item())
-            if not all(math.isfinite(values[-1]) for values in losses.values()):
+            # Processes must agree on whether to stop, so that is pooled with the losses.
+            report = torch.stack(
+                [*terms.values(), next(iter(terms.values())).new_tensor(pressed.is_set())]
+            ).detach()
+            *values, stop = (team.reduce(report, "mean") if team else report).tolist()
+            for name, value in zip(terms, values, strict=True):
+                losses.setdefault(name, []).append(value)
+            if not all(map(math.isfinite, values)):
                 kept = f" The last good checkpoint is {checkpoint}."
                 raise InputError(
                     f"The loss diverged at step {step + 1:,}, so training stopped."
                     + (kept if checkpoint and checkpoint.exists() else "")
                 )
             torch.stack(list(terms.values())).sum().backward()  # type: ignore[no-untyped-call]
+            if team:
+                _pool_gradients(team, network)
             for optimiser in optimisers:
                 optimiser.step()
             network.zero_grad()
             if after_step:
                 after_step(step)
-            stop = pressed.is_set()
             due = step == steps - 1 or time.monotonic() - saved > _SECONDS_BETWEEN_CHECKPOINTS
-            if checkpoint and (due or stop):
+            if checkpoint and (due or stop) and not process_rank():
                 checkpoints.save(checkpoint, network, optimisers, losses)
                 saved = time.monotonic()
             if stop:

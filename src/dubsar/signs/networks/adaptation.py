@@ -13,7 +13,7 @@ from torch.nn import functional
 
 from dubsar.core.arrays import Floats
 from dubsar.signs.networks.encoder import load, with_weights
-from dubsar.training.loop import train
+from dubsar.training.loop import own_seed, train
 from dubsar.training.muon import Muon
 
 _BATCH = 128
@@ -72,7 +72,7 @@ def adapt(
 
     ``learnt`` is the model's present vectors for them, and ``smoothed`` their places in the corpus.
     """
-    generator = torch.Generator().manual_seed(seed)
+    generator = torch.Generator().manual_seed(own_seed(seed) % (2**32 - 5))
     images, places = torch.from_numpy(pictures)[:, None], torch.from_numpy(smoothed)
 
     def batches(remaining: range) -> Iterator[tuple[Tensor, Tensor]]:

@@ -18,7 +18,7 @@ from dubsar.signs.methods import Codes, Task
 from dubsar.signs.networks.context_models import between_neighbours
 from dubsar.signs.networks.distortion import crop
 from dubsar.signs.networks.pictures import Standardise, encode_all, find_centroids
-from dubsar.training.loop import seeded, train
+from dubsar.training.loop import own_seed, seeded, train
 
 BATCH = 16
 _RESNET_18 = {"depths": [2] * 4, "hidden_sizes": [64, 128, 256, 512], "layer_type": "basic"}
@@ -92,13 +92,13 @@ def learn(task: Task, checkpoint: Path | None) -> Codes:
 
     def batches(steps: range) -> Iterator[tuple[Tensor, ...]]:
         for step, (images, sequence) in zip(
-            steps, task.passages.windows(steps, BATCH, task.seed), strict=True
+            steps, task.passages.windows(steps, BATCH, own_seed(task.seed)), strict=True
         ):
             if step == 0:
                 network.fill_memory(task.pictures)
             if step % refresh == 0:
                 network.relabel(task.seed + step * _HEADS)
-            rng = np.random.default_rng([task.seed, step, 2])
+            rng = np.random.default_rng([own_seed(task.seed), step, 2])
             views = np.stack([crop(task.pictures[images], area, rng) for area in _LEAST_AREAS])
             yield tuple(map(torch.from_numpy, (views, images, sequence)))
 

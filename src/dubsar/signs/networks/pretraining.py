@@ -9,11 +9,12 @@ import torch
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
+from dubsar.core.workers import process_rank
 from dubsar.signs.framing import frame
 from dubsar.signs.networks.encoder import GlyphClassifier, export
 from dubsar.signs.networks.glyphs import Glyphs
 from dubsar.signs.networks.rendering import render
-from dubsar.training.loop import train
+from dubsar.training.loop import own_seed, train
 from dubsar.training.muon import Muon
 
 BATCH = 256
@@ -49,7 +50,7 @@ def pretrain(
     scales = [weights for weights in network.encoder.parameters() if weights.ndim == 1]
     adam = torch.optim.AdamW(scales, lr=3e-3, betas=(0.9, 0.995), weight_decay=0, fused=True)
     adam.add_param_group({"params": [network.prototypes], "lr": 0.01, "weight_decay": 0.1})
-    data = Batches(glyphs, seed)
+    data = Batches(glyphs, own_seed(seed))
     losses = train(
         network,
         [Muon(matrices, lr=0.015, decay=0.04), adam],
@@ -58,5 +59,6 @@ def pretrain(
         output.with_suffix(".safetensors"),
     )
     notes = {"steps": steps, "batch": BATCH, "seed": seed, **glyphs.sizes}
-    export(network.encoder, output, {name: str(value) for name, value in notes.items()})
+    if not process_rank():
+        export(network.encoder, output, {name: str(value) for name, value in notes.items()})
     return losses["loss"]

@@ -18,7 +18,7 @@ from dubsar.signs.networks.distortion import distort, scaled
 from dubsar.signs.networks.pictures import Standardise, encode_all, find_centroids
 from dubsar.signs.recipe import SignRecipe
 from dubsar.training.checkpoints import Losses
-from dubsar.training.loop import seeded, train
+from dubsar.training.loop import own_seed, seeded, train
 
 SEQUENCE = 50
 _CONTEXTS = {"vae-neighbor": Neighbor, "vae-lstm": Lstm, "vae-transformer": Transformer}
@@ -107,12 +107,15 @@ class Trainer:
         task, network, recipe = self.task, self.network, self.task.recipe
         rate = recipe.mask_rate if network.context and network.context.MASKS else 0
         for step, (images, sequence) in zip(
-            steps, task.passages.windows(steps, SEQUENCE, task.seed), strict=True
+            steps, task.passages.windows(steps, SEQUENCE, own_seed(task.seed)), strict=True
         ):
             if step % recipe.refresh == 0:
                 typical = self.codes((1 + recipe.smallest_scale) / 2)
                 network.centroids = find_centroids(typical, recipe.centroids, task.seed + step)
-            rng, clean = np.random.default_rng([task.seed, step, 2]), task.pictures[images]
+            rng, clean = (
+                np.random.default_rng([own_seed(task.seed), step, 2]),
+                task.pictures[images],
+            )
             parts = distort(clean, recipe, rng), clean, sequence, rng.random(SEQUENCE) < rate
             yield tuple(map(torch.from_numpy, parts))
 

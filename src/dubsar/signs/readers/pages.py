@@ -1,6 +1,8 @@
 """Whole pages, which are told from crops by what is on them."""
 
-from collections.abc import Sequence
+import functools
+import json
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,14 +10,17 @@ import cv2
 import numpy as np
 import pandas as pd
 
+from dubsar.core.arrays import Grey
+from dubsar.core.cache import Cache, cache_key
 from dubsar.core.errors import InputError, Skipped
 from dubsar.core.files import relative_name
 from dubsar.core.images import image_size, load_grey
 from dubsar.core.progress import log, progress
-from dubsar.core.workers import parallel_map
+from dubsar.core.runs import file_hash
+from dubsar.core.workers import map_images, parallel_map
 from dubsar.signs.readers.source import Source
 from dubsar.signs.segmentation.direction import Direction
-from dubsar.signs.segmentation.page import COLUMNS, Segmentation, segment_page
+from dubsar.signs.segmentation.page import COLUMNS, VERSION, Segmentation, segment_page
 
 _SAMPLE = 5
 _SMALLEST_PAGE = 250
@@ -62,24 +67,49 @@ def are_pages(images: Sequence[Path]) -> bool:
 @dataclass(frozen=True)
 class Page:
     path: Path
+    sha256: str
     found: Segmentation
 
 
-def segment_files(images: Sequence[Path], direction: Direction) -> tuple[list[Page], list[Skipped]]:
+Draw = Callable[[Path, Grey, pd.DataFrame], None]
+"""What to do with each page and its tokens while it is in memory."""
+
+
+def _segment(job: tuple[Path, Direction, Draw | None]) -> tuple[str, Segmentation] | str:
+    path, direction, draw = job
+    cache, page = Cache.named("pages"), functools.cache(lambda: load_grey(path))
+    try:
+        key = cache_key(VERSION, sha256 := file_hash(path), direction.value)
+        if kept := cache.get(key):
+            rows, read, size = json.loads(kept)
+            found = Segmentation(
+                pd.DataFrame(rows, columns=COLUMNS, dtype=int), Direction(read), size
+            )
+        else:
+            found = segment_page(page(), direction)
+            cache.put(
+                key,
+                json.dumps(
+                    [found.tokens.to_numpy().tolist(), found.direction, float(found.sign_size)]
+                ).encode(),
+            )
+    except (InputError, OSError) as error:
+        return str(error)
+    if draw:
+        draw(path, page(), found.tokens)
+    return sha256, found
+
+
+def segment_files(
+    images: Sequence[Path], direction: Direction, draw: Draw | None = None
+) -> tuple[list[Page], list[Skipped]]:
     """The pages that could be read, and a note on each that could not or that has no signs."""
-
-    def attempt(path: Path) -> Segmentation | str:
-        try:
-            return segment_page(load_grey(path), direction)
-        except InputError as error:
-            return str(error)
-
-    pages, skipped = [], []
+    pages, skipped, jobs = [], [], ((path.absolute(), direction, draw) for path in images)
     with progress("Finding signs", len(images)) as advance:
-        for path, found in zip(images, parallel_map(attempt, images), strict=True):
+        for path, found in zip(images, map_images(_segment, jobs, *images[:1]), strict=True):
             if not isinstance(found, str):
-                pages.append(Page(path, found))
-            if isinstance(found, str) or found.tokens.empty:
+                pages.append(Page(path, *found))
+            if isinstance(found, str) or found[1].tokens.empty:
                 reason = found if isinstance(found, str) else "no signs were found on the page"
                 skipped.append(Skipped(str(path), path.name, reason))
             advance(1)

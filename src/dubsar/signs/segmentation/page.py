@@ -23,6 +23,8 @@ from dubsar.signs.segmentation.lines import find_lines, runs_in_columns
 from dubsar.signs.segmentation.marks import Marks, sign_size
 
 COLUMNS = ["line", "position", "word", "x", "y", "w", "h", "divider", "damaged", "gap_before"]
+VERSION = 1
+"""Of the method, for the cache."""
 
 _MOST_PIXELS = 25_000_000
 _MOST_MARKS = 60_000
