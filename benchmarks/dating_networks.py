@@ -40,37 +40,29 @@ def show(study: Study) -> None:
         print()
 
 
-def letters(data: Path, output: Path, name: str, tables: str, default: bool) -> Study:
+def letters(data: Path, output: Path, name: str, **options) -> Study:
     if not (output / "letters" / "clean.csv").exists():
         write_catalogues(data, output / "letters")
     catalogue = output / "letters" / f"{name}.csv"
-    return run_study(
-        catalogue, output / name, tables=tables, features=["raw"], recipe=IMAGES, default=default
-    )
+    # A letter is already a close crop, so its cutout is the raw image.
+    options |= {"features": ["raw"], "recipe": IMAGES, "force": True}
+    return run_study(catalogue, output / name, **options)
 
 
 def text(data: Path, output: Path, default: bool) -> None:
-    show(
-        run_study(
-            data / "tablets",
-            output / "text",
-            recipe=TEXT,
-            sample=10_000,
-            test_sample=500,
-            default=default,
-        )
-    )
+    options = {"sample": 10_000, "test_sample": 500, "default": default, "force": True}
+    show(run_study(data / "tablets", output / "text", recipe=TEXT, **options))
 
 
 def images(data: Path, output: Path, default: bool) -> None:
-    show(letters(data, output, "clean", "23456", default))
+    show(letters(data, output, "clean", default=default))
 
 
 def camera(data: Path, output: Path, default: bool) -> None:
-    """Table 4 has ERM, the adversary and the default."""
     scores = {}
     for name in ("clean", "planted"):
-        show(study := letters(data, output, name, "4", default))
+        study = letters(data, output, name, tables=["4"], default=default)
+        show(study)
         for row in study.cells.itertuples():
             scores[row.objective or row.method, name] = row.test1_macro_f1
     loss = scores["erm", "clean"] - scores["erm", "planted"]

@@ -295,8 +295,12 @@ def test_the_study_of_texts_resumes_and_chooses_on_valid(invent, tmp_path, monke
     assert table.loc["default", "test1_macro_f1"] == 1 > table.loc["majority", "test1_macro_f1"]
     assert "<polyline" in (tmp_path / "s/figure7-test1.svg").read_text()
     assert pd.read_csv(tmp_path / "s/table6.csv")["artifacts"].tolist()[0] == 100
-    run(steps=2, tables=["6"])
-    assert len(trained) == 12 and not (tmp_path / "s/table2.csv").exists()
+    with pytest.raises(InputError, match="--force"):
+        run(steps=2)
+    run(tables=["6"], force=True)
+    assert len(trained) == 10
+    run(steps=2, tables=["6"], force=True)
+    assert len(trained) == 12
 
 
 def test_the_study_of_photographs(weights, tmp_path):

@@ -26,7 +26,7 @@ from dubsar.dating.answers import batches, verdict_table
 from dubsar.dating.examples import Examples, Labelled, label
 from dubsar.dating.facts import FACTS, categories
 from dubsar.dating.families import find_families
-from dubsar.dating.methods import VALID, method_named
+from dubsar.dating.methods import PHOTOGRAPH, VALID, method_named
 from dubsar.dating.recipe import Recipe, flag
 from dubsar.dating.scoring import score
 from dubsar.dating.splits import PARTS, five_way
@@ -70,10 +70,10 @@ def run_study(
     ``recipe`` is the budget and options of every network; without one they are the paper's, which
     need a GPU. ``sample`` limits the training artifacts, and ``test_sample`` those of each other
     part. Each network is trained with ``repeats`` seeds. Run again into the same ``output``, it
-    trains only the models that are not yet there.
+    trains only the models that are not yet there; a finished study needs ``force`` for that.
     """
     folder, shared = Path(output), recipe or Recipe()
-    check_output(folder, force or (folder / ".study").is_dir())
+    check_output(folder, force)
     wanted = _chosen([_table_name(name) for name in tables or TITLES], tuple(TITLES), "--tables")
     _chosen([network], _IMAGE_NETWORKS, "--network")
     if varied := [name for name in _VARIED if name in shared.given]:
@@ -83,6 +83,9 @@ def run_study(
 
     with without_cycle_collection():
         texts = read_dated(inputs, catalogue, split)
+        if not features or set(features) & set(IMAGE_FEATURES):
+            whole = features and "cutout" not in features
+            texts = texts.screened([PHOTOGRAPH], {"view": "raw"} if whole else {})
         examples = texts.data.examples
         has = {TEXT_FEATURES: examples.signs > 0, IMAGE_FEATURES: examples.photographed}
         present = [name for names, flags in has.items() if flags.any() for name in names]
@@ -114,6 +117,7 @@ def run_study(
         results[cell] = [
             runner.result(cell, seed + n) for n in range(repeats if cell.objective else 1)
         ]
+        log.info(f"Macro-F1 on test1: {results[cell][0]['test1_macro_f1']:.3f}")
 
     found = {name: study.tabulate(table, results) for name, table in rows.items()}
     result = Study(
@@ -133,9 +137,6 @@ def run_study(
         members = [(a.id, name) for name, part in parts.items() for a in part.examples.artifacts]
         write_csv(pd.DataFrame(members, columns=["id", "split"]), out / "parts.csv")
         report.write_study(out, found, parts, shared.given, repeats, remarks)
-    for name in set(TITLES) - set(found):  # left by a run with other settings
-        for stale in (*folder.glob(f"{name}.csv"), *folder.glob(f"{name}-test[123].svg")):
-            stale.unlink()
     warn(remarks)
     return result
 

@@ -66,6 +66,11 @@ class _Names:
                         self._numbers[key].setdefault(id_key(r.id), r.id)
         return self._numbers.get(next(number_keys(name), ""), {})
 
+    def doubt(self, identifier: str) -> str:
+        """A note for an ID that someone typed, if it leads nowhere."""
+        known = id_key(identifier) in self._ids or len(self._by_number(identifier)) == 1
+        return "" if known or not self._records else "not in the catalogue"
+
     def find(self, names: list[str]) -> tuple[str, str, str]:
         """The ID, how it was found, and why if it was not."""
         if is_placeholder(names[-1]):
@@ -173,7 +178,8 @@ def _match(path: Path, rows: list[Listed], names: _Names) -> Match:
     if corrections and corrections[0].matched_by == UNMATCHED and corrections[0].id in spellings:
         return Match(photograph, *names.find(spellings))
     if ids:
-        return Match(photograph, next(iter(ids.values())), "table")
+        (given,) = ids.values()
+        return Match(photograph, given, "table", names.doubt(given))
     if corrections:
         raise InputError(f"its ID is empty in {corrections[0].source}")
     return Match(photograph, *names.find(spellings))

@@ -35,4 +35,5 @@ class Sampler:
 def _spread(cumulative: Floats, count: int, random: np.random.Generator) -> Ints:
     """One draw from each equal slice of the total weight, which repeats little."""
     points = (np.arange(count) + random.random(count)) / count * cumulative[-1]
-    return np.searchsorted(cumulative[:-1], points, side="right")
+    chosen: Ints = np.searchsorted(cumulative[:-1], points, side="right")
+    return chosen

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from dubsar.core.arrays import Colour, Ints
+from dubsar.core.arrays import Colour, Floats, Ints
 from dubsar.core.cache import Cache, cache_key
 from dubsar.core.errors import InputError
 from dubsar.core.images import encode_image, load_colour
@@ -103,7 +103,7 @@ def augmented(image: Colour, random: np.random.Generator) -> Colour:
     so nothing is flipped, and the margin repeats the edge rather than reflecting it.
     """
     side = len(image)
-    matrix = cv2.getRotationMatrix2D(
+    matrix: Floats = cv2.getRotationMatrix2D(
         (side / 2, side / 2), random.uniform(-5, 5), random.uniform(1, 1.15)
     )
     matrix[:, 2] += random.uniform(-0.05, 0.05, 2) * side

@@ -165,12 +165,9 @@ def learn(
         learner = _Learner(classifier, OBJECTIVES[name](task, recipe.penalty))
     learner.to(loop.best_device())
     rate = recipe.learning_rate or defaults.learning_rate
+    paces = (classifier, 1), (learner.objective, _ADVERSARY_PACE)
     optimiser = torch.optim.AdamW(
-        [
-            {"params": list(classifier.parameters())},
-            {"params": list(learner.objective.parameters()), "lr": _ADVERSARY_PACE * rate},
-        ],
-        lr=rate,
+        [{"params": list(module.parameters()), "lr": pace * rate} for module, pace in paces],
         weight_decay=defaults.weight_decay,
         fused=True,
     )
