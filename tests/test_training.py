@@ -50,3 +50,5 @@ def test_a_diverging_loss_keeps_the_last_good_checkpoint(tmp_path, monkeypatch):
         run(20, poisoned=5)
     losses = run(6, poisoned=0)  # which it is past
     assert len(losses) == 6 and losses[-1] < losses[0]
+    run(2, poisoned=None)  # a shorter training leaves the longer one alone
+    assert run(6, poisoned=3) == pytest.approx(losses)

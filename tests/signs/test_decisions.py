@@ -389,3 +389,98 @@ def test_programs_that_decide_at_once_lose_nothing(run_copy):
     assert [entry["names"]["S001"][0] for entry in log[1:]] == [
         entry["value"] for entry in log[:-1]
     ]
+
+
+def test_a_merge_is_not_reversed_by_the_back_door(review, specimen):
+    own, absorbed = members(review, "S001"), members(review, "S002")
+    review.decide("merge", ["S001", "S002"])
+    with pytest.raises(InputError, match="decision 1"):
+        review.decide("split", ["S001", *own])
+    for token in (own[0], absorbed[0]):
+        review.decide("split", ["S001", token])
+    cluster_signs(specimen, review.folder)
+    assert len(members(review, "S001")) > 0.75 * len(own + absorbed)
+
+    review.decide("keep-apart", ["S003", "S004"])
+    review.decide("move", [*members(review, "S004"), "S005"])
+    with pytest.raises(InputError, match="decision 4"):
+        review.decide("merge", ["S003", "S005"])
+
+
+def test_undoing_out_of_order_never_leaves_a_wrong_state(review):
+    token = members(review, "S001")[0]
+    for action, *arguments in (
+        ["move", token, "S002"], ["merge", "S003", "S001"],
+        ["name", "S004", "S²"], ["name", "S004", "q"], ["name", "S005", "S²"],
+        ["number", "S004", "1"], ["number", "S004", "2"], ["number", "S005", "1"],
+    ):  # fmt: skip
+        review.decide(action, arguments)
+    for undone, needed in ((1, 2), (3, 4), (4, 5), (7, 8)):
+        with pytest.raises(InputError, match=f"by decision {needed}"):
+            review.decide("undo", [str(undone)])
+
+
+def test_an_import_respects_earlier_decisions(review):
+    review.decide("keep-apart", ["S001", "S002"])
+    review.decide("name", ["S003", "mine"])
+    listed = (
+        signs_of(review).map({"S001": "ša", "S002": "s\u030ca", "S003": "theirs"}).rename("name")
+    )
+    listed.to_csv(path := review.folder / "list.csv")
+    with pytest.raises(InputError, match=r"decision 1 .* and decision 2"):
+        review.decide("import", [str(path)])
+
+
+def test_decisions_wait_for_tokens_that_miss_a_clustering(rows, save, tmp_path):
+    review = Review((result := cluster_signs(save(rows), tmp_path / "run")).folder)
+    tokens = members(review, "S010")
+    review.decide("name", ["S010", "ka"])
+    bring_up_to_date(review)
+    read(review.folder, "signs.csv").assign(note="see p. 3").to_csv(
+        review.folder / "signs.csv", index=False
+    )
+    without = cluster_signs(save(rows[result.tokens.sign != "S010"]), review.folder)
+    assert "left with no tokens: S010" in without.warnings[-1]
+    signs = cluster_signs(save(rows), review.folder).signs.set_index("sign")
+    assert (members(review, "S010"), signs.name["S010"], signs.note["S001"]) == (
+        tokens,
+        "ka",
+        "see p. 3",
+    )
+
+
+def test_one_box_is_cut_in_two_and_the_input_later_catches_up(rows, save, tmp_path):
+    rows = rows[:64].assign(reference=rows.position)
+    joined = rows.drop(1)
+    joined.loc[0, "w"] = "138"
+    review = Review(cluster_signs(save(joined), tmp_path / "run").folder)
+    review.decide("box", [signs_of(review).index[0], "5", "5", "30", "64"])
+    added = review.decide("add-box", ["made-up-1.png", "40", "5", "103", "64"]).tokens[0]
+    review.decide("box", [added, *rows.loc[1, ["x", "y", "w", "h"]]])
+    review.decide("mark", [added, "damaged"])
+    for table in (joined, joined.drop(2), rows):
+        tokens = cluster_signs(save(table), review.folder).tokens.set_index("token_id")
+        assert tokens.review_mark[added] == "damaged" and (tokens.x == rows.x[1]).sum() == 4
+        assert tokens.reference[added] == ("2" if table is rows else "")
+
+
+def test_a_token_is_followed_through_a_changed_text(rows, save, tmp_path):
+    from PIL import Image
+
+    for label, row in rows.groupby("label").first().iterrows():
+        x, y = int(row.x), int(row.y)
+        Image.open(tmp_path / "input" / row.image).crop((x, y, x + 64, y + 64)).save(
+            tmp_path / "input" / f"{label}.png"
+        )
+    text = pd.DataFrame({"image": rows.label + ".png", "document": rows.document})
+
+    def ids(table):
+        return cluster_signs(
+            save(table.assign(position=range(len(table)))), tmp_path / "run"
+        ).tokens.token_id.tolist()
+
+    before = ids(text)
+    after = ids(
+        pd.concat([text[:3], text[200:201].assign(document="made-up-1"), text[3:90], text[91:]])
+    )
+    assert after[:3] + after[4:] == before[:90] + before[91:] and after[3] not in before

@@ -47,7 +47,7 @@ def work(specimen, tmp_path_factory):
         ["number", first.sign, "10"], ["number", others[0], "9"],
         ["class", first.sign, "simple"], ["class", others[0], "simple"],
         ["class", others[1], "composite", first.sign, others[0]],
-        ["mark", tokens.token_id[7], "not-a-sign"], ["split", tokens.sign[20], tokens.token_id[20]],
+        ["mark", tokens.token_id[6], "not-a-sign"], ["split", tokens.sign[20], tokens.token_id[20]],
     ):  # fmt: skip
         review.decide(decision[0], decision[1:])
     return (
@@ -66,7 +66,7 @@ def test_classes_and_attestations_are_counted_apart(work):
     assert signs.total.sum() == len(tokens) - 2 == classes.certain.sum() + classes.doubtful.sum()
     assert classes.hapaxes.sum() == (signs.total == 1).sum() > 0
     exported = read(result.folder, "tokens.csv")
-    assert exported.attestation[[0, 1, 4, 7]].tolist() == ["certain", "doubtful", "", ""]
+    assert exported.attestation[[0, 1, 4, 6]].tolist() == ["certain", "doubtful", "", ""]
     by_scribe = read(result.folder, "variants-by-scribe.csv").set_index("variant")
     expected = exported[exported.attestation == "certain"].value_counts(["variant", "scribe"])
     assert all(
@@ -115,7 +115,7 @@ def test_the_transliteration_marks_damage_doubt_and_loss(work):
         "x",
         signs[5],
         "[…]",
-        signs[6],
+        signs[7],
         signs[8],
     ]
     assert line.replace("\u0323", "").replace("-", " ").split()[:10] == expected and "-" in line

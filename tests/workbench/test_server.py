@@ -1,3 +1,4 @@
+import re
 import socket
 import threading
 
@@ -100,9 +101,12 @@ def test_a_new_clustering_shows_without_a_restart(run, first_run, serve):
     web.post(
         "/decide", json={"action": "name", "arguments": ["S001", "kept-name"]}
     ).raise_for_status()
+    version = re.search(r'data-version="(\d+)"', web.get("/").text)[1]
     signs = cluster_signs(first_run.parent / "input", run, signs=40).signs
     page = web.get("/").text
     assert page.count('class="sign pick') == len(signs) > 30 and "kept-name" in page
+    stale = web.post("/decide", json={"action": "undo", "seen": 1, "version": version})
+    assert "made again" in stale.json()["problem"]
 
 
 def test_what_cannot_be_served_is_refused(run, tmp_path):

@@ -49,7 +49,7 @@ class SignExport:
 
 def _tables(text: Text, signs: pd.DataFrame, by: Sequence[str] | None) -> dict[str, pd.DataFrame]:
     state = text.state
-    tokens = token_table(state)
+    tokens = token_table(state).rename(columns={"attestation": "input_attestation"})
     tokens.loc[state.run.rows, "attestation"] = np.where(state.doubtful, "doubtful", "certain")
     tables = {"signs": signs, "classes": class_counts(signs)}
     for column in (

@@ -23,7 +23,6 @@ from dubsar.signs.neighbours import renumber
 from dubsar.signs.order import Order
 from dubsar.signs.passages import Passages, squares
 from dubsar.signs.recipe import SignRecipe
-from dubsar.signs.run import SignRun
 from dubsar.signs.shapes import Shapes
 from dubsar.signs.smoothing import ILLEGIBLE
 from dubsar.signs.token_ids import identify
@@ -101,16 +100,16 @@ def load_corpus(
     inputs: Inputs,
     pages: bool | None,
     strict: bool,
-    earlier: SignRun | None = None,
+    known: pd.DataFrame | None = None,
     inverted: bool | None = None,
 ) -> Loaded:
+    """``known`` are an earlier run's tokens, whose IDs these keep."""
     corpus = read_corpus(existing_paths(inputs), pages)
     crops, crop, skipped = load_crops(corpus, inverted)
     if not len(crops):
         raise InputError(f"None of the tokens can be used:{describe_skipped(skipped)}")
     check_strict(skipped, strict)
     tokens = corpus.tokens.assign(crop=crop)
-    known = earlier.shapes.crops.shown_by(earlier.tokens) if earlier else None
     tokens["token_id"] = identify(crops.shown_by(tokens), known)
     return Loaded(replace(corpus, tokens=tokens), crops, skipped)
 

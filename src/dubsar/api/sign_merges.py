@@ -87,7 +87,8 @@ def find_merges(
     loaded.require_order("The search for merges")
     table = loaded.corpus.table.loc[loaded.used.index]
     sign, names = pd.factorize(
-        table.get("label", pd.Series("", table.index)).replace("", None), sort=True
+        table.get("label", pd.Series("", table.index)).str.normalize("NFC").replace("", None),
+        sort=True,
     )
     if len(names) < 2:
         raise InputError(

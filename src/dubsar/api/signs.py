@@ -38,7 +38,7 @@ from dubsar.signs.recipe import Method, SignRecipe
 from dubsar.signs.run import FORMAT_VERSION, SignRun, in_present_space, save_run
 from dubsar.signs.shapes import describe, describe_with_tuning
 from dubsar.signs.stability import resampling_units
-from dubsar.signs.updating import check_same_corpus, inherit
+from dubsar.signs.updating import changes, check_same_corpus, inherit, known_tokens
 
 _WEAK = 0.6
 
@@ -104,7 +104,7 @@ def cluster_signs(
     check_output(folder, force or update)
     review = Review(folder)
     earlier = review.state() if update else None
-    loaded = load_corpus(inputs, pages, strict, earlier.ledger.base if earlier else None)
+    loaded = load_corpus(inputs, pages, strict, known_tokens(earlier) if earlier else None)
     corpus, crops, used = loaded.corpus, loaded.crops, loaded.used
     check_count(signs, len(crops))
     if earlier:
@@ -165,12 +165,12 @@ def _conclude(
     found: SignRun, manifest: dict[str, Any], folder: Path, earlier: State | None
 ) -> State:
     """A clustering as it will be stored: with its IDs, the decisions so far, and a full manifest."""
-    run, issued = inherit(found, earlier)
+    run, inherited = inherit(found, earlier)
     decisions = earlier.ledger.decisions if earlier else ()
     manifest = manifest | {
         "folder": str(folder.resolve()),
         "input_columns": list(found.table),
-        "sign_ids_issued": issued,
+        **inherited,
         "decisions_applied": len(decisions),
         "decisions_shown": len(decisions),
     }
@@ -180,14 +180,8 @@ def _conclude(
         found.table.iloc[found.rows], state.ledger.base.token_sign, sign_shapes(state.ledger.base)
     )
     warnings = [confound.describe(state.ledger.base.ids) for confound in confounds]
-    retired = {
-        s: name for s, name in run.names.items() if s not in run.ids and s not in state.ledger.held
-    }
-    if retired:
-        lost = ", ".join(f"{name} ({sign})" for sign, name in retired.items())
-        warnings.append(
-            f"These named signs were merged or split, and run.json keeps their names: {lost}."
-        )
+    retired, losses = changes(earlier, state) if earlier else ({}, [])
+    warnings += losses
     if (asked := manifest["settings"]["signs"]) and asked != len(run.ids):
         warnings.append(
             f"There are {len(run.ids):,} signs and not the {asked:,} asked for, because your decisions hold."
@@ -197,7 +191,6 @@ def _conclude(
             f"The mean confidence is only {confidence:.2f}: the images are hard to read, or too few "
             "for their signs. Expect much of this list to be wrong."
         )
-    retired = (earlier.manifest["retired_names"] if earlier else {}) | retired
     manifest.update(signs=len(run.ids), retired_names=retired, warnings=warnings)
     return state
 

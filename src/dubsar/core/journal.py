@@ -3,7 +3,7 @@
 import getpass
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import asdict, dataclass
 from datetime import datetime
@@ -18,6 +18,8 @@ from dubsar.core.progress import log
 
 LOG = "decisions.jsonl"
 FORMAT_VERSION = 1
+
+_MOST_CITED = 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,14 +46,20 @@ class ConflictError(InputError):
         super().__init__(message)
         self.earlier, self.can_overrule = earlier, can_overrule
 
-    @classmethod
-    def contradicting(cls, earlier: Entry) -> "ConflictError":
-        return cls(
-            f"That contradicts {earlier.cite()}. Undo that one, or overrule it.", earlier, True
-        )
-
 
 _Entry = TypeVar("_Entry", bound=Entry)
+
+
+def overruled(contradicted: Iterable[Entry], overrule: bool) -> list[int]:
+    """The numbers of the decisions that a new one contradicts, if it may. If not, it is refused."""
+    earlier = sorted({entry.number: entry for entry in contradicted}.items())
+    if earlier and not overrule:
+        cited = ", and ".join(entry.cite() for _, entry in earlier[:_MOST_CITED])
+        more = f", and {len(earlier) - _MOST_CITED} more" if len(earlier) > _MOST_CITED else ""
+        raise ConflictError(
+            f"That contradicts {cited}{more}. Undo that, or overrule it.", earlier[0][1], True
+        )
+    return [number for number, _ in earlier]
 
 
 def default_author() -> str:

@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from dubsar.core.errors import InputError
-from dubsar.core.journal import ConflictError, Entry, Journal, in_force, stamp, to_undo
+from dubsar.core.journal import Entry, Journal, in_force, overruled, stamp, to_undo
 from dubsar.core.runs import read_manifest
 from dubsar.core.tables import read_table
 from dubsar.core.text import read_text
@@ -177,16 +177,13 @@ class DateReview:
         with self._turn, self.journal.locked():
             earlier = self.decisions()
             decision, standing = self._draft(action, arguments, earlier), confirmed(earlier)
-            contradicted = {
-                other.number: other
+            contradicted = (
+                standing[artifact]
                 for artifact, period in decision.periods.items()
-                if (other := standing.get(artifact)) and other.periods[artifact] != period
-            }
-            for other in () if overrule else contradicted.values():
-                raise ConflictError.contradicting(other)
-            decision = replace(
-                decision, overrules=sorted(contradicted), **stamp(earlier, author, reason)
+                if artifact in standing and standing[artifact].periods[artifact] != period
             )
+            overrules = overruled(contradicted, overrule)
+            decision = replace(decision, overrules=overrules, **stamp(earlier, author, reason))
             self.journal.append(decision)
             return decision
 
@@ -208,7 +205,12 @@ def reviewed_table(answers: Answers, decisions: Sequence[DateDecision]) -> pd.Da
             period = decision.periods[artifact]
             signed = decision.author, decision.time, decision.reason
             rows.append(
-                (artifact, period, "accepted" if period == guess else "overridden", *signed)
+                (
+                    artifact,
+                    period,
+                    "accepted" if decision.action == "accept" else "overridden",
+                    *signed,
+                )
             )
         else:
             rows.append((artifact, guess if status == "dated" else "", "not reviewed", "", "", ""))

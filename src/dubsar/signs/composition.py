@@ -24,6 +24,13 @@ _TYPE_SIZE = 96
 _MARGIN = 4
 
 
+def _is_written(character: str) -> bool:
+    """Letters and digits, with vowel signs, private use, and the old scripts that count as symbols."""
+    category = unicodedata.category(character)
+    ancient = category == "So" and 0x10000 <= ord(character) < 0x1D000
+    return character.isalnum() or category in ("Mn", "Mc", "Co") or ancient
+
+
 def characters(text: str, most: int | None, shuffle: bool, seed: int) -> pd.DataFrame:
     """The first ``most`` letters and digits, with their ``line`` and ``position``."""
     lines = list(enumerate(unicodedata.normalize("NFC", text).split("\n"), 1))
@@ -34,7 +41,7 @@ def characters(text: str, most: int | None, shuffle: bool, seed: int) -> pd.Data
         number, line = lines[index]
         # Lines are read in the order of their numbers, so shuffled ones need new numbers.
         number = (rows[-1][0] + 1 if rows else 1) if shuffle else number
-        rows += [(number, *letter) for letter in enumerate(filter(str.isalnum, line), 1)]
+        rows += [(number, *letter) for letter in enumerate(filter(_is_written, line), 1)]
         if most and len(rows) >= most:
             break
     return pd.DataFrame(rows[:most], columns=["line", "position", "label"])

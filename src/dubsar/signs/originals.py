@@ -1,6 +1,7 @@
 """The images that a run was made from, trusted only while they still show the run's tokens."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from dubsar.signs.run import SignRun
 # Saving a JPEG again moves grey levels by less than this, on average.
 _TOLERANCE = 12
 _CHECKED = 3
+_EMBEDDED = re.compile(r"\.npz#\d+$", re.IGNORECASE)
 _REMEDY = "Cluster your input into this run again; its decisions are kept."
 
 
@@ -43,6 +45,8 @@ class Originals:
     def locate(self, row: int) -> Path:
         """Where a token's image is, whatever it now shows."""
         file = self._files[row]
+        if _EMBEDDED.search(file):
+            raise InputError(f"{self._names[row]} is held in an array, and has no image file.")
         if file and Path(self._made_in).anchor == Path(file).anchor:
             moved = self._folder / os.path.relpath(file, self._made_in)
             if moved.is_file():
@@ -68,6 +72,9 @@ class Originals:
         for row in rows:
             pages.setdefault(self._files[row], []).append(row)
         for same in pages.values():
+            if _EMBEDDED.search(self._files[same[0]]):
+                yield from ((row, self._run.shapes.crops.picture(self._crops[row])) for row in same)
+                continue
             try:
                 page = visible(*self._open(same))
             except InputError as error:

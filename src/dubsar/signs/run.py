@@ -35,6 +35,10 @@ OURS = ("sign", "variant", "confidence", "review_mark", "review_decision")
 """The columns of tokens.csv that are written afresh each time, and never read."""
 
 
+_SIGN_COLUMNS = (
+    "name count stability confidence images variants exemplars rivals "
+    "number class components reviewed"
+).split()
 # Where a token is: its image file, its rank in reading order, its line, and what is lost beside it.
 _PLACE = ("file", "reading", "line_key", "gap_before", "gap_after")
 
@@ -60,6 +64,8 @@ class SignRun:
     """Each image's cluster as the method found it, where decisions have since changed the signs."""
     spare: pd.DataFrame | None = None
     """Rows of tokens.csv that are not among ``tokens``, such as those of added boxes."""
+    notes: pd.DataFrame | None = None
+    """The user's own columns of signs.csv, by sign."""
 
     @property
     def proposal(self) -> Ints:
@@ -222,5 +228,8 @@ def load_run(folder: Path) -> tuple[SignRun, dict[str, Any]]:
         arrays.get("codes"),
         arrays.get("proposed"),
         typed[~typed.token_id.isin(tokens.token_id)],
+        signs.drop_duplicates("sign")
+        .set_index("sign")
+        .drop(columns=_SIGN_COLUMNS, errors="ignore"),
     )
     return run, manifest

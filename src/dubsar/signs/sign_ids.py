@@ -1,15 +1,28 @@
 """Sign IDs that keep their meaning from one run to the next, and are never used again."""
 
+import re
 import string
+import unicodedata
 from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
 from dubsar.core.arrays import Ints
+from dubsar.core.errors import InputError
+from dubsar.core.text import printable
 
 
 def sign_id(number: int) -> str:
     return f"S{number:03d}"
+
+
+def clean_name(typed: str) -> str:
+    name = unicodedata.normalize("NFC", " ".join(printable(typed).split()))
+    if re.fullmatch(r"S(?:[0-9]{3}|[1-9][0-9]{3,})", name):
+        raise InputError(
+            f"{name} has the form of a sign ID, and could be taken for one. Choose another name."
+        )
+    return name
 
 
 def name_signs(

@@ -2,6 +2,10 @@
 
 import hashlib
 from collections import Counter
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from itertools import takewhile
+from operator import eq
 
 import numpy as np
 import pandas as pd
@@ -11,6 +15,8 @@ from dubsar.core.errors import InputError
 from dubsar.signs.corpus import BOX
 
 SAME_BOX = 0.5
+
+_LONG = 5000
 
 
 def _derive(tokens: pd.DataFrame) -> list[str]:
@@ -60,6 +66,41 @@ def _inherit(tokens: pd.DataFrame, earlier: pd.DataFrame) -> dict[int, str]:
     return {int(row): earlier_ids[old] for row, old in best_last}
 
 
+def _agreeing(a: Sequence[object], b: Sequence[object]) -> int:
+    return sum(takewhile(bool, map(eq, a, b)))
+
+
+def _align(tokens: pd.DataFrame, earlier: pd.DataFrame) -> Iterator[tuple[int, str]]:
+    """Where tokens share images and have no boxes, as in a transliteration, follow the text itself."""
+    now, then = (t[t.x.isna()].sort_values("reading") for t in (tokens, earlier))
+    if not now.duplicated(["image", "png"]).any():
+        return
+    before = then.groupby("document").indices
+    for document, rows in now.groupby("document").indices.items():
+        new, old = now.iloc[rows], then.iloc[before.get(document, [])]
+        a, b = (list(zip(t.image, t.png, strict=True)) for t in (new, old))
+        # Most documents are unchanged, or changed in one place, and need no search.
+        head = _agreeing(a, b)
+        tail = _agreeing(a[head:][::-1], b[head:][::-1])
+        middle = SequenceMatcher(
+            None, a[head : len(a) - tail], b[head : len(b) - tail], autojunk=len(a) > _LONG
+        )
+        blocks = [(0, 0, head), (len(a) - tail, len(b) - tail, tail)]
+        for i, j, size in blocks + [
+            (head + i, head + j, size) for i, j, size in middle.get_matching_blocks()
+        ]:
+            yield from zip(new.index[i : i + size], old.token_id.iloc[j : j + size], strict=True)
+
+
+def _elsewhere(tokens: pd.DataFrame, earlier: pd.DataFrame, derived: list[str]) -> set[str]:
+    """The IDs whose place in the text now belongs to a box on quite another spot."""
+    old = earlier[earlier.crop >= 0].drop_duplicates("token_id", keep="last").set_index("token_id")
+    (a, size_a), (b, size_b) = (
+        np.split(t[BOX].to_numpy(), 2, axis=1) for t in (tokens, old.reindex(derived))
+    )
+    return set(np.array(derived)[((a >= b + size_b) | (b >= a + size_a)).any(axis=1)])
+
+
 def identify(tokens: pd.DataFrame, earlier: pd.DataFrame | None = None) -> list[str]:
     """An ID for each token: the user's own, or the one it had in an ``earlier`` run, or a new one."""
     given = tokens[tokens.token_id != ""]
@@ -82,12 +123,14 @@ def identify(tokens: pd.DataFrame, earlier: pd.DataFrame | None = None) -> list[
         ]
         once = Counter(derived)
         for row, inherited in [
+            *_align(tokens, earlier),
             *(pair for pair in unmoved if once[pair[1]] == 1),
             *_inherit(tokens, earlier).items(),
         ]:
             if not ids[row] and inherited not in taken:
                 ids[row] = inherited
                 taken.add(inherited)
+        taken |= _elsewhere(tokens, earlier, derived)
     repeats: dict[str, int] = {}
     for row in tokens.sort_values(["source", *BOX], kind="stable").index:
         while not ids[row]:

@@ -24,10 +24,7 @@ def checkpoint_in(folder: Path, *identity: object) -> Path:
 
 
 def save(path: Path, network: nn.Module, optimisers: Sequence[Optimizer], losses: Losses) -> None:
-    """Replace the checkpoint, unless the weights have already diverged."""
     tensors = {f"network/{name}": value for name, value in network.state_dict().items()}
-    if not all(weight.isfinite().all() for weight in network.parameters()):
-        return
     for number, optimiser in enumerate(optimisers):
         for index, state in optimiser.state_dict()["state"].items():
             tensors |= {f"{number}/{index}/{name}": value for name, value in state.items()}
@@ -43,8 +40,10 @@ def save(path: Path, network: nn.Module, optimisers: Sequence[Optimizer], losses
         partial.unlink(missing_ok=True)
 
 
-def restore(path: Path, network: nn.Module, optimisers: Sequence[Optimizer], steps: int) -> Losses:
-    """Load the checkpoint and give its losses. One that is past ``steps`` is of no use."""
+def restore(
+    path: Path, network: nn.Module, optimisers: Sequence[Optimizer], steps: int
+) -> Losses | None:
+    """Load the checkpoint and give its losses, unless it is past ``steps``."""
     try:
         tensors = load_file(path)
     except SafetensorError:
@@ -52,7 +51,7 @@ def restore(path: Path, network: nn.Module, optimisers: Sequence[Optimizer], ste
     terms = sorted(key for key in tensors if key.startswith("loss/"))
     losses: Losses = {key.split("/", 2)[2]: tensors.pop(key).tolist() for key in terms}
     if any(len(values) > steps for values in losses.values()):
-        return {}
+        return None
     network.load_state_dict({name: tensors.pop(f"network/{name}") for name in network.state_dict()})
     states = [optimiser.state_dict() for optimiser in optimisers]
     for key, value in tensors.items():

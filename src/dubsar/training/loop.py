@@ -82,6 +82,13 @@ def _deferred_interrupt() -> Iterator[threading.Event]:
         signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def _diverged(step: int, checkpoint: Path | None) -> InputError:
+    kept = (
+        f" The last good checkpoint is {checkpoint}." if checkpoint and checkpoint.exists() else ""
+    )
+    return InputError(f"The loss diverged at step {step + 1:,}, so training stopped.{kept}")
+
+
 def train(
     network: nn.Module,
     optimisers: Sequence[Optimizer],
@@ -106,7 +113,20 @@ def train(
     network.to(device)
     losses: Losses = {}
     if checkpoint and checkpoint.exists():
-        losses = checkpoints.restore(checkpoint, network, optimisers, steps)
+        losses = checkpoints.restore(checkpoint, network, optimisers, steps) or {}
+        # A longer training is kept, and this one has a checkpoint of its own.
+        if not losses:
+            shorter = checkpoint.with_stem(f"{checkpoint.stem}-{steps}")
+            return train(
+                network,
+                optimisers,
+                batches,
+                steps,
+                shorter,
+                anneal=anneal,
+                seed=seed,
+                after_step=after_step,
+            )
     # Restoring replaces the optimisers' groups, so they are looked up only now.
     groups = [(group, group["lr"]) for optimiser in optimisers for group in optimiser.param_groups]
     remaining = range(max(map(len, losses.values()), default=0), steps)
@@ -133,11 +153,7 @@ def train(
             for name, value in zip(terms, values, strict=True):
                 losses.setdefault(name, []).append(value)
             if not all(map(math.isfinite, values)):
-                kept = f" The last good checkpoint is {checkpoint}."
-                raise InputError(
-                    f"The loss diverged at step {step + 1:,}, so training stopped."
-                    + (kept if checkpoint and checkpoint.exists() else "")
-                )
+                raise _diverged(step, checkpoint)
             torch.stack(list(terms.values())).sum().backward()  # type: ignore[no-untyped-call]
             if team:
                 _pool_gradients(team, network)
@@ -147,6 +163,10 @@ def train(
             if after_step:
                 after_step(step)
             due = step == steps - 1 or time.monotonic() - saved > _SECONDS_BETWEEN_CHECKPOINTS
+            if (due or stop) and not all(
+                weights.isfinite().all() for weights in network.parameters()
+            ):
+                raise _diverged(step, checkpoint)
             if checkpoint and (due or stop) and not process_rank():
                 checkpoints.save(checkpoint, network, optimisers, losses)
                 saved = time.monotonic()

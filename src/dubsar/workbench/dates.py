@@ -66,6 +66,7 @@ def _original(photograph: Mapping[str, Any]) -> Path:
 
 class DateDesk(Desk):
     TABS: ClassVar[Mapping[str, str]] = {"/": "Dates", "/log": "Log", "/export": "Export"}
+    RESULT = "run.json"
 
     def __init__(self, folder: Path) -> None:
         super().__init__(folder)

@@ -11,6 +11,7 @@ from urllib.parse import quote_plus
 from fastapi import APIRouter, HTTPException
 from fastapi.responses import FileResponse, HTMLResponse
 
+from dubsar.core.errors import InputError
 from dubsar.core.journal import Entry, default_author, in_force, readable, showing_later
 from dubsar.reports.page import templates
 
@@ -23,7 +24,7 @@ _LOG_LINES = 500
 
 @dataclass(frozen=True)
 class Decide:
-    """What a page sends. ``seen`` is how many decisions there were when it was shown."""
+    """What a page sends. It was shown after ``seen`` decisions, and of this ``version`` of the run."""
 
     action: str
     arguments: list[str] = field(default_factory=list)
@@ -31,6 +32,7 @@ class Decide:
     author: str = ""
     overrule: bool = False
     seen: int | None = None
+    version: str | None = None
 
 
 def link(path: str, **query: object) -> str:
@@ -47,6 +49,8 @@ class Desk:
     """One run under review. A subclass adds its own pages to ``router``."""
 
     TABS: ClassVar[Mapping[str, str]]
+    RESULT: ClassVar[str]
+    """The file that changes only when the run is made again."""
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.router = folder, APIRouter()
@@ -58,6 +62,10 @@ class Desk:
 
     def get(self, path: str, page: Callable[..., Any]) -> None:
         self.router.get(path, response_model=None)(page)
+
+    def _version(self) -> str:
+        result = self.folder / self.RESULT
+        return str(result.exists() and result.stat().st_mtime_ns)
 
     def decisions(self) -> Sequence[Entry]:
         raise NotImplementedError
@@ -76,6 +84,7 @@ class Desk:
             "name": self.folder.resolve().name,
             "tabs": self.TABS,
             "tab": tab,
+            "version": self._version(),
             "seen": len(decisions),
             "last": next(reversed(in_force(decisions)), None),
             "author": default_author(),
@@ -100,6 +109,8 @@ class Desk:
         self._timer.start()
 
     def _decide(self, request: Decide) -> Entry:
+        if request.version not in (None, self._version()):
+            raise InputError("The run has been made again since this page was shown. Look again.")
         decision = self.decide(request)
         self.catch_up_after()
         return Entry(**{name: getattr(decision, name) for name in Entry.__dataclass_fields__})

@@ -174,7 +174,9 @@ class SignPages:
             .iloc[row]
             .fillna(dict(zip(BOX, (0, 0, *size), strict=True)))
             .tolist(),
-            cells={name: cell for name, cell in run.table.iloc[row].items() if cell},
+            cells={
+                name: cell for name, cell in run.table.iloc[row].items() if cell and name not in BOX
+            },
             pin=state.ledger.pins.get(id),
             not_sign=state.not_signs[row],
         )

@@ -41,6 +41,7 @@ class SignDesk(Desk):
         "/log": "Log",
         "/export": "Export",
     }
+    RESULT = "arrays.npz"
 
     def __init__(self, folder: Path) -> None:
         super().__init__(folder)

@@ -2,14 +2,15 @@
 
 import inspect
 import math
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 
 from dubsar.core.errors import InputError
-from dubsar.core.journal import ConflictError, to_undo
+from dubsar.core.journal import ConflictError, overruled, to_undo
 from dubsar.signs.decisions import boxes
 from dubsar.signs.decisions.agreement import listed_names, plan_import
 from dubsar.signs.decisions.following import followers
@@ -17,7 +18,7 @@ from dubsar.signs.decisions.ledger import CLASSES, MARKS, Decision, Moves
 from dubsar.signs.decisions.questions import likeliest_split
 from dubsar.signs.decisions.state import State
 from dubsar.signs.neighbours import nearest
-from dubsar.signs.sign_ids import sign_id, variant_id
+from dubsar.signs.sign_ids import clean_name, sign_id, variant_id
 
 _PLACING = ("merge", "split", "split-group", "keep-together", "move", "confirm")
 
@@ -26,22 +27,15 @@ def _count(tokens: Sequence[str]) -> str:
     return f"the token {tokens[0]}" if len(tokens) == 1 else f"{len(tokens):,} tokens"
 
 
-def _mostly(some: Sequence[str], others: Sequence[str]) -> bool:
-    return 2 * len(set(some) & set(others)) > max(len(some), len(others))
-
-
 @dataclass
 class _Draft:
     """One method for each action. Its parameters are the action's arguments, as typed."""
 
     state: State
-    overrule: bool
-    overruled: list[int]
+    contradicted: list[Decision]
 
-    def contradicts(self, earlier: Decision | None) -> None:
-        if earlier and not self.overrule:
-            raise ConflictError.contradicting(earlier)
-        self.overruled += [earlier.number] if earlier else []
+    def contradicts(self, *earlier: Decision | None) -> None:
+        self.contradicted += filter(None, earlier)
 
     def _members(self, sign: str) -> list[str]:
         return [token for token, place in self.state.ledger.placed.items() if place == sign]
@@ -53,21 +47,16 @@ class _Draft:
                 raise InputError(
                     f"The token {token} was skipped or marked as not a sign. Give it a box, or mark it again."
                 )
-            if sign and (place := self.state.ledger.placed[token]) != sign:
+            if sign and (place := self.state.sign_of(token)) != sign:
                 raise InputError(f"The token {token} is in {place}, not in {sign}.")
         return list(dict.fromkeys(tokens))
 
     def _moves(self, targets: dict[str, str]) -> Moves:
         moves: Moves = {}
         for token, new in targets.items():
-            if (old := self.state.ledger.placed.get(token, "")) != new:
+            if (old := self.state.sign_of(token)) != new:
                 moves.setdefault(new, {}).setdefault(old, []).append(token)
         return moves
-
-    def _check_parting(self, tokens: Sequence[str]) -> None:
-        for decision, group in self.state.ledger.together:
-            if _mostly(tokens, group):
-                self.contradicts(decision)
 
     def merge(self, first: str, second: str, *more: str) -> Decision:
         ledger = self.state.ledger
@@ -98,7 +87,7 @@ class _Draft:
         tokens, new = self._signed(tokens, sign), sign_id(self.state.ledger.issued + 1)
         if len(tokens) == len(self.state.run.tokens_of(self.state.run.ids.index(sign))):
             raise InputError(f"That is all of {sign}, so there is nothing to split it from.")
-        self._check_parting(tokens)
+        self.contradicts(*self.state.ledger.parted_by(tokens, self._members(sign)))
         summary = f"Split {_count(tokens)} from {sign} as {new}"
         named = tokens if action == "split" else []
         return Decision(
@@ -138,18 +127,22 @@ class _Draft:
         moves = self._moves(dict.fromkeys(tokens, sign))
         if not moves:
             raise InputError(f"Nothing would move: that is already {sign}.")
+        ledger, run, emptied = self.state.ledger, self.state.run, []
         for source, leaving in moves[sign].items():
-            self._check_parting(leaving)
             # A split is only a finer distinction, but a move denies where a token was put.
-            for token in leaving:
-                self.contradicts(self.state.ledger.pins.get(token))
-            if len(leaving) == len(self.state.run.tokens_of(self.state.run.ids.index(source))):
-                self.contradicts(self.state.ledger.apart.get(frozenset((source, sign))))
+            self.contradicts(*map(ledger.pins.get, leaving))
+            if len(leaving) == len(run.tokens_of(run.ids.index(source))):
+                self.contradicts(ledger.apart.get(frozenset((source, sign))))
+                emptied.append(source)
+            else:
+                self.contradicts(*ledger.parted_by(leaving, self._members(source)))
         summary = f"Moved {_count(tokens)} from {', '.join(moves[sign])} to {sign}"
-        return Decision(action="move", summary=summary, signs=[sign], tokens=tokens, moves=moves)
+        return Decision(
+            action="move", summary=summary, signs=[sign, *emptied], tokens=tokens, moves=moves
+        )
 
     def confirm(self, token: str, *more: str) -> Decision:
-        sign = self.state.ledger.placed[self._signed([token])[0]]
+        sign = self.state.sign_of(self._signed([token])[0])
         tokens = self._signed((token, *more), sign)
         return Decision(
             action="confirm",
@@ -158,49 +151,48 @@ class _Draft:
             tokens=tokens,
         )
 
-    def name(self, sign: str, name: str) -> Decision:
-        ledger, sign, name = self.state.ledger, self.state.sign(sign), " ".join(name.split())
-        if (
-            name != sign
-            and name[:1] == "S"
-            and name[1:].isdigit()
-            and name == sign_id(int(name[1:]))
+    def _unique(self, decision: Decision) -> Decision:
+        """The decision, unless it would leave two signs with one name or number."""
+        now = self.state.ledger
+        after = now.then([replace(decision, number=len(now.decisions) + 1)])
+        numbers = {sign: said.value for sign, said in after.said("number").items()}
+        present = {*self.state.run.ids, *decision.moves} - set(after.merged)
+        for what, values, signs in (
+            ("name", after.names, decision.names),
+            ("number", numbers, decision.signs),
         ):
-            raise InputError(
-                f"{name} has the form of a sign ID, and could be taken for one. Choose another name."
-            )
-        for other in self.state.run.ids:
-            if other != sign and name and ledger.names.get(other) == name:
-                message = f"{other} is already named {name}"
-                for decision in reversed(ledger.active):
-                    if other in decision.names:
+            for sign, other in product(signs, sorted(present)):
+                if (
+                    sign != other
+                    and sign in present
+                    and values.get(sign)
+                    and values[sign] == values.get(other)
+                ):
+                    message = f"{other} has the {what} {values[sign]}"
+                    gave = [
+                        d
+                        for d in now.active
+                        if other in (d.names if what == "name" else d.signs * (d.action == what))
+                    ]
+                    if gave:
                         raise ConflictError(
-                            f"{message}, by {decision.cite()}. Merge them, or rename it.", decision
+                            f"{message}, by {gave[-1].cite()}. Change that first.", gave[-1]
                         )
-                raise InputError(f"{message}. Merge them, or rename it.")
+                    raise InputError(f"{message}. Change that first.")
+        return decision
+
+    def name(self, sign: str, name: str) -> Decision:
+        sign, name = self.state.sign(sign), clean_name(name)
         summary = f"Named {sign} {name}" if name else f"Took the name from {sign}"
-        return Decision(
-            action="name",
-            summary=summary,
-            signs=[sign],
-            value=name,
-            names={sign: [ledger.names.get(sign, ""), name]},
+        names = {sign: [self.state.ledger.names.get(sign, ""), name]}
+        return self._unique(
+            Decision(action="name", summary=summary, signs=[sign], value=name, names=names)
         )
 
     def number(self, sign: str, number: str) -> Decision:
         sign, number = self.state.sign(sign), number.strip()
-        for other, decision in self.state.ledger.said("number").items():
-            if (
-                other != sign
-                and other in self.state.run.ids
-                and number
-                and decision.value == number
-            ):
-                raise ConflictError(
-                    f"{other} has that number, by {decision.cite()}. Renumber it first.", decision
-                )
         summary = f"Numbered {sign} {number}" if number else f"Took the number from {sign}"
-        return Decision(action="number", summary=summary, signs=[sign], value=number)
+        return self._unique(Decision(action="number", summary=summary, signs=[sign], value=number))
 
     def class_(self, sign: str, kind: str, *components: str) -> Decision:
         sign, parts = self.state.sign(sign), [*map(self.state.sign, components)]
@@ -256,7 +248,7 @@ class _Draft:
 
     def box(self, token: str, x: str, y: str, w: str, h: str) -> Decision:
         box, _, like = self._cut(token, (x, y, w, h))
-        moves = self._moves({token: self.state.ledger.placed.get(token) or like})
+        moves = {(sign := self.state.sign_of(token)) or like: {sign: [token]}}
         return Decision(
             action="box", summary=f"Fixed the box of {token}", tokens=[token], box=box, moves=moves
         )
@@ -270,6 +262,7 @@ class _Draft:
         box, where, like = self._cut(beside, (x, y, w, h))
         tokens = state.run.tokens
         box |= boxes.place_in_line(tokens, state.row[beside], where)
+        box["image"] = tokens.image.iat[state.row[beside]]
         token = f"added-{len(state.ledger.decisions) + 1}"
         while token in state.row:
             token += "+"
@@ -299,53 +292,71 @@ class _Draft:
             if ledger.names.get(s) != name
         }
         summary = f"Imported {len(names):,} signs from {source}"
+        moves = self._moves(targets)
         imported = Decision(
             action="import",
             summary=summary,
             signs=[*names],
-            moves=self._moves(targets),
+            tokens=[*targets],
+            moves=moves,
             names=renamed,
         )
+        ends: dict[str, Counter[str]] = defaultdict(Counter)
+        for token, sign in ledger.placed.items():
+            ends[sign][targets.get(token, sign)] += 1
+        for pair, decision in ledger.apart.items():
+            if (
+                len(pair) > 1
+                and len({max(ends[s], key=ends[s].__getitem__, default=s) for s in pair}) == 1
+            ):
+                self.contradicts(decision)
         for decision in ledger.active:
-            if decision.action in _PLACING and decision.concerned & imported.concerned:
+            renames = decision.action == "name" and ledger.heir(decision.signs[0]) in renamed
+            if renames or (decision.action in _PLACING and decision.concerned & imported.moved):
                 self.contradicts(decision)
         return imported
 
     def undo(self, number: str | None = None) -> Decision:
         ledger = self.state.ledger
         undone = to_undo(ledger.decisions, number)
-        earlier = {
-            sign for decision in ledger.decisions[: undone.number - 1] for sign in decision.touched
-        }
+        sources = {old for old, *_ in undone.steps()}
         made = {undone.signs[-1]} if undone.action.startswith("split") else set()
         if undone.action == "import":
-            made = set(undone.moves) - {old for old, *_ in undone.steps()} - earlier
-        for later in ledger.active:
-            rests = later.touched & made or (
-                undone.moves and later.action != "mark" and later.concerned & undone.concerned
+            made = set(undone.moves).difference(
+                sources, *(d.touched for d in ledger.decisions[: undone.number - 1])
             )
-            if later.number > undone.number and (rests or later.box.get("beside") in undone.tokens):
+        for later in (decision for decision in ledger.active if decision.number > undone.number):
+            if (
+                later.touched & made
+                or (later.action != "mark" and later.concerned & undone.moved)
+                or (later.action == "merge" and sources.intersection(later.signs[1:]))
+                or later.names.keys() & undone.names.keys()
+                or (undone.action == "add-box" and later.box.get("beside") in undone.tokens)
+            ):
                 raise ConflictError(f"It is needed by {later.cite()}. Undo that one first.", later)
-        # Its own merge is what is being undone, so only other merges decide where a token goes back to.
-        others = replace(ledger, decisions=tuple(d for d in ledger.decisions if d is not undone))
-        targets = {token: others.heir(old) for old, _, tokens in undone.steps() for token in tokens}
+        targets = {
+            token: old for old, new, tokens in undone.steps() for token in tokens if old != new
+        }
         if undone.action.startswith("split"):
-            targets |= dict.fromkeys(self._members(undone.signs[-1]), others.heir(undone.signs[0]))
+            targets |= dict.fromkeys(self._members(undone.signs[-1]), undone.signs[0])
+        # A name that she has typed into signs.csv since then stays.
         names = {
             sign: [now, was]
             for sign, (was, now) in undone.names.items()
             if ledger.names.get(sign, "") == now
         }
         summary = f"Undid decision {undone.number}: {undone.summary}"
-        return Decision(
+        tokens = [] if undone.moves else undone.tokens
+        undoing = Decision(
             action="undo",
             summary=summary,
             undoes=undone.number,
             signs=undone.signs,
-            tokens=undone.tokens,
+            tokens=tokens,
             moves=self._moves(targets),
             names=names,
         )
+        return self._unique(undoing) if undone.action in ("name", "number", "merge") else undoing
 
 
 _ACTIONS: dict[str, tuple[Callable[..., Decision], str]] = {
@@ -373,9 +384,10 @@ def draft(state: State, action: str, arguments: Sequence[str], overrule: bool) -
     """The decision, not yet numbered or signed. With ``overrule``, it lists those that it contradicts."""
     if action not in _ACTIONS:
         raise InputError(f"There is no action “{action}”. Choose from: {', '.join(_ACTIONS)}.")
-    (method, usage), drafting = _ACTIONS[action], _Draft(state, overrule, [])
+    (method, usage), drafting = _ACTIONS[action], _Draft(state, [])
     try:
         inspect.signature(method).bind(drafting, *arguments)
     except TypeError:
         raise InputError(f"Write it as: {action} {usage}".strip()) from None
-    return replace(method(drafting, *arguments), overrules=sorted(set(drafting.overruled)))
+    decision = method(drafting, *arguments)
+    return replace(decision, overrules=overruled(drafting.contradicted, overrule))

@@ -11,7 +11,7 @@ from dubsar.core.progress import log
 from dubsar.core.tables import read_table
 from dubsar.signs.decisions.state import State
 from dubsar.signs.readers.table import COLUMNS
-from dubsar.signs.sign_ids import name_signs
+from dubsar.signs.sign_ids import clean_name, name_signs
 
 AGREES, SPLIT, MERGED, BOTH = "agrees", "split", "merged", "split and merged"
 
@@ -64,7 +64,7 @@ def listed_names(state: State, source: str) -> Ints:
         raise InputError(
             f"“{source}” is neither a file nor one of the run's columns: {', '.join(table)}."
         )
-    names = names.iloc[state.run.rows].str.split().str.join(" ")
+    names = names.iloc[state.run.rows].str.split().str.join(" ").str.normalize("NFC")
     if not (names != "").any():
         raise InputError(f"{source} names no token.")
     return np.asarray(names.to_numpy(object))
@@ -76,7 +76,7 @@ def plan_import(state: State, listed: Ints) -> tuple[dict[str, str], dict[str, s
     A listed sign takes over the ID of ours if the two are mostly the same tokens, or of the same name.
     """
     ledger, named = state.ledger, listed != ""
-    sign, names = pd.factorize(listed[named])
+    sign, names = pd.factorize(np.array([*map(clean_name, listed[named])], object))
     tokens = state.token_ids[named].tolist()
     present = {
         ledger.names[s]: s
@@ -86,7 +86,7 @@ def plan_import(state: State, listed: Ints) -> tuple[dict[str, str], dict[str, s
     fresh = np.flatnonzero(~np.isin(names, [*present]))
     free = np.isin(sign, fresh)
     earlier = {
-        token: place for token in tokens if (place := ledger.placed[token]) not in present.values()
+        token: place for token in tokens if (place := state.sign_of(token)) not in present.values()
     }
     given, _ = name_signs(
         np.array(tokens, object)[free].tolist(),
@@ -95,7 +95,7 @@ def plan_import(state: State, listed: Ints) -> tuple[dict[str, str], dict[str, s
         ledger.issued,
     )
     ids = present | dict(zip(names[fresh], given, strict=True))
-    return {token: ids[name] for token, name in zip(tokens, listed[named], strict=True)}, {
+    return {token: ids[name] for token, name in zip(tokens, names[sign], strict=True)}, {
         s: name for name, s in ids.items()
     }
 

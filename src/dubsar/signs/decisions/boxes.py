@@ -23,7 +23,7 @@ from dubsar.signs.space import place_beside
 from dubsar.signs.token_ids import SAME_BOX, overlap
 
 Box = Mapping[str, Any]
-"""``x``, ``y``, ``w``, ``h``, the ``png`` and its ink's ``size``; if added, ``beside`` and ``after``."""
+"""``x``, ``y``, ``w``, ``h``, the ``png`` and its ink's ``size``; if added, its place too."""
 
 # What is true of one token alone, and so not of a new one beside it.
 _OWN_COLUMNS = (
@@ -86,34 +86,44 @@ def place_in_line(tokens: pd.DataFrame, row: int, box: Sequence[float]) -> dict[
     }
 
 
+def _anchor(tokens: pd.DataFrame, box: Box) -> tuple[int, bool] | None:
+    """The row that an added box stands beside, and whether it follows it. None if it has no place."""
+    where, on_image = [box[name] for name in BOX], np.flatnonzero(tokens.image == box["image"])
+    beside = np.flatnonzero(tokens.token_id == box["beside"])
+    try:
+        nearby = place_in_line(tokens, int(np.r_[beside, on_image][0]), where)
+    except (IndexError, InputError):  # its image has gone, or the input now has this token
+        return None
+    said = box if len(beside) else nearby
+    return int(np.flatnonzero(tokens.token_id == said["beside"])[0]), said["after"]
+
+
 def _add_rows(run: SignRun, boxes: Mapping[str, Box]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The run's two tables with a row for each added box that the input has not since gained."""
+    """The run's two tables with each box in place, and a row for each added one."""
     tokens, table = run.tokens.astype({"reading": float}), run.table
-    for token, box in boxes.items():
-        found = np.flatnonzero(tokens.token_id == box.get("beside"))
-        if not len(found) or (tokens.token_id == token).any():
-            continue
-        row, where = int(found[0]), np.array([box[name] for name in BOX], float)
-        if (overlap(where, on_same_image(tokens, row)[BOX].to_numpy()) > SAME_BOX).any():
-            continue
-        tokens["reading"] = tokens.reading.rank()
-        own = {
-            "token_id": token,
-            "crop": -1,
-            "damaged": False,
-            "gap_before": False,
-            "gap_after": False,
-        }
-        new = tokens.iloc[[row]].assign(
-            **own, reading=tokens.reading.iat[row] + (0.5 if box["after"] else -0.5)
-        )
-        new[BOX] = where
-        tokens = pd.concat([tokens, new], ignore_index=True)
-        blanks = dict.fromkeys((name for name in _OWN_COLUMNS if name in table), "")
-        cells = table.iloc[[row]].assign(**blanks, token_id=token)
-        if run.spare is not None and (typed := run.spare.token_id == token).any():
-            cells = run.spare[typed].reindex(columns=table.columns, fill_value="")
-        table = pd.concat([table, cells], ignore_index=True)
+    for token, box in sorted(boxes.items(), key=lambda item: "beside" in item[1]):
+        where = [float(box[name]) for name in BOX]
+        if (known := tokens.token_id == token).any():
+            tokens.loc[known, BOX] = where
+        elif "beside" in box and (anchor := _anchor(tokens, box)):
+            row, after = anchor
+            # It shares what the whole line does, such as its scribe, and its neighbour's word.
+            line = table[(tokens.line_key == tokens.line_key.iat[row]).to_numpy()]
+            shared = (line.nunique() == 1) & (len(line) > 1) & ~line.columns.isin(_OWN_COLUMNS)
+            own = table.columns[
+                ~(shared | line.columns.isin(["image", "document", "line", "word"]))
+            ]
+            cells = table.iloc[[row]].assign(**dict.fromkeys(own, "")).assign(token_id=token)
+            if run.spare is not None and (typed := run.spare.token_id == token).any():
+                cells = run.spare[typed].reindex(columns=table.columns, fill_value="")
+            tokens["reading"] = tokens.reading.rank()
+            new = tokens.iloc[[row]].assign(
+                token_id=token, crop=-1, damaged=False, gap_before=False, gap_after=False
+            )
+            new[[*BOX, "reading"]] = [*where, new.reading.iat[0] + (0.5 if after else -0.5)]
+            tokens, table = (
+                pd.concat(parts, ignore_index=True) for parts in ([tokens, new], [table, cells])
+            )
     return tokens, table
 
 
@@ -134,10 +144,8 @@ def with_boxes(run: SignRun, boxes: Mapping[str, Box]) -> SignRun:
     wider.sample.vectors[count:] = vectors
     wider.inventory.confidence[count:] *= likeness[:, 0].clip(0, 1)
 
-    where = np.array([[box[name] for name in BOX] for box in chosen], float)
-    tokens.loc[rows, BOX], tokens.loc[rows, "crop"] = where, count + np.arange(len(rows))
+    tokens.loc[rows, "crop"] = count + np.arange(len(rows))
     table = table.reindex(columns=[*dict.fromkeys([*table, *BOX])], fill_value="")
-    table.loc[rows, BOX] = np.char.mod("%.10g", where)
     used = tokens.crop.to_numpy() >= 0
     order = run.sample.order.spread(run.rows, len(tokens)).restrict(used)
     sample = replace(wider.sample, image=tokens.crop.to_numpy()[used], order=order)

@@ -30,11 +30,15 @@ def followers(run: SignRun, ledger: Ledger) -> dict[str, str]:
                 lessons[number.get(ledger.heir(source), -1), run.token_sign[place[token]]].append(
                     place[token]
                 )
-    # A token stays if she has placed it, or has already once sent it back.
+    # A token stays if she has placed or listed it, or has already once sent it back.
     undone = (ledger.decisions[d.undoes - 1] for d in ledger.decisions if d.undoes)
-    settled = set(ledger.pins).union(*(d.concerned for d in undone if d.action == "follow"))
-    settled.update(
-        token for decision in ledger.said("exemplars").values() for token in decision.tokens
+    settled = set(ledger.pins).union(
+        *(decision.moved for decision in undone if decision.action == "follow"),
+        *(
+            decision.tokens
+            for decision in ledger.active
+            if decision.action in ("import", "exemplars")
+        ),
     )
     vectors, best = run.sample.vectors[run.sample.image], np.full(len(ids), _MARGIN)
     found: dict[str, str] = {}
@@ -50,7 +54,7 @@ def followers(run: SignRun, ledger: Ledger) -> dict[str, str]:
         )[0]
         gain = shapes @ goal - np.einsum("nd,nd->n", shapes, unit(shapes.sum(axis=0) - shapes))
         drawn = (gain > best[left]) & ((shapes @ vectors[taught].T).max(axis=1) > _ALIKE)
-        if not drawn.all():
+        if drawn.any() and not drawn.all() and not ledger.parted_by(ids[left[drawn]], ids[left]):
             best[left[drawn]] = gain[drawn]
             found |= {token: run.ids[new] for token in ids[left[drawn]] if token not in settled}
     return found

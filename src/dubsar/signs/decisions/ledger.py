@@ -47,9 +47,13 @@ class Decision(Entry):
         } - {""}
 
     @cached_property
+    def moved(self) -> set[str]:
+        return set[str]().union(*(tokens for *_, tokens in self.steps()))
+
+    @cached_property
     def concerned(self) -> set[str]:
         """The IDs of the tokens that it speaks of or moves."""
-        return set(self.tokens).union(*(tokens for *_, tokens in self.steps()))
+        return self.moved.union(self.tokens)
 
 
 @dataclass(frozen=True)
@@ -61,7 +65,7 @@ class Ledger:
     issued: int
     """How many sign IDs there have ever been."""
     stored: Mapping[str, str]
-    """Each token's sign in ``base``."""
+    """Each token's sign in ``base``. One that left the input keeps a sign that was decided on."""
     placed: Mapping[str, str]
     """Each token's sign now. One that is marked as not a sign keeps its place, in case that is undone."""
     decisions: tuple[Decision, ...] = ()
@@ -70,6 +74,7 @@ class Ledger:
     def of(cls, base: SignRun, manifest: Mapping[str, Any]) -> "Ledger":
         ids = base.tokens.token_id.to_numpy()[base.rows].tolist()
         stored = dict(zip(ids, (base.ids[sign] for sign in base.token_sign.tolist()), strict=True))
+        stored = manifest.get("absent_tokens", {}) | stored
         return cls(
             base, manifest.get("decisions_applied", 0), manifest["sign_ids_issued"], stored, stored
         )
@@ -111,7 +116,13 @@ class Ledger:
     def apart(self) -> dict[frozenset[str], Decision]:
         """Pairs of signs that were said to differ."""
         said = self._binding("keep-apart", "split", "split-group")
-        return {frozenset(map(self.heir, decision.signs)): decision for decision in said}
+        # A move of all that a sign has is as good as a merge.
+        emptied = {sign: move.signs[0] for move in self._of("move") for sign in move.signs[1:]}
+
+        def now(sign: str) -> str:
+            return now(emptied[heir]) if (heir := self.heir(sign)) in emptied else heir
+
+        return {frozenset(map(now, decision.signs)): decision for decision in said}
 
     @cached_property
     def together(self) -> list[tuple[Decision, list[str]]]:
@@ -119,17 +130,32 @@ class Ledger:
         merges = [(d, tokens) for d in self._binding("merge") for *_, tokens in d.steps()]
         return merges + [(decision, decision.tokens) for decision in self._binding("keep-together")]
 
+    def parted_by(self, leaving: Iterable[str], members: Iterable[str]) -> list[Decision]:
+        """The decisions that would be reversed if some of a sign's ``members`` left it."""
+        gone, everyone = set(leaving), set(members)
+        groups = (
+            (decision, everyone.intersection(group), len(group))
+            for decision, group in self.together
+        )
+        return [
+            decision
+            for decision, group, size in groups
+            if 2 * len(group) > size
+            and any(
+                2 * len(gone & side) > max(len(gone), len(side))
+                for side in (group, everyone - group)
+            )
+        ]
+
     @cached_property
     def pins(self) -> dict[str, Decision]:
-        """Tokens that were placed one by one, each with the decision that put it in ``signs[-1]``."""
+        """Tokens that were placed one by one, each with its decision."""
         pins = {}
         for decision in self.active:
             if decision.action in ("move", "split", "confirm"):
                 pins.update(dict.fromkeys(decision.tokens, decision))
             elif decision.action in ("split-group", "import"):
-                pins = {
-                    token: pin for token, pin in pins.items() if token not in decision.concerned
-                }
+                pins = {token: pin for token, pin in pins.items() if token not in decision.moved}
         return pins
 
     @cached_property

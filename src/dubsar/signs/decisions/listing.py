@@ -35,7 +35,7 @@ def token_table(state: State) -> pd.DataFrame:
 
 
 def descriptions(state: State) -> pd.DataFrame:
-    """Each sign's ``number``, ``class`` and ``components``, where the scholar has given them."""
+    """Each sign's ``number``, ``class`` and ``components``, and whether it is ``reviewed``."""
     ledger, ids = state.ledger, state.run.ids
     numbers, classes = ledger.said("number"), ledger.said("class")
     return pd.DataFrame(
@@ -46,18 +46,27 @@ def descriptions(state: State) -> pd.DataFrame:
                 "|".join(map(ledger.heir, classes[s].signs[1:])) if s in classes else ""
                 for s in ids
             ],
+            "reviewed": [int(sign in ledger.held) for sign in ids],
         }
+    )
+
+
+def _with_notes(table: pd.DataFrame, state: State) -> pd.DataFrame:
+    """Add the columns of her own that she typed into signs.csv."""
+    notes = state.run.notes
+    return (
+        table
+        if notes is None
+        else table.join(notes.reindex(table.sign).fillna("").set_axis(table.index))
     )
 
 
 def sign_table(state: State) -> pd.DataFrame:
     table = listing.sign_table(state.run)
     if not state.ledger.decisions:
-        return table
+        return _with_notes(table, state)
     chosen = {sign: "|".join(tokens) for sign, tokens in state.exemplars.items()}
     table["exemplars"] = [
         chosen.get(*pair) for pair in zip(table.sign, table.exemplars, strict=True)
     ]
-    return table.join(descriptions(state)).assign(
-        reviewed=table.sign.isin(state.ledger.held).astype(int)
-    )
+    return _with_notes(table.join(descriptions(state)), state)

@@ -157,9 +157,7 @@ class State:
             sign: [
                 t
                 for t in said.tokens
-                if t in self.row
-                and self.token_of_row[self.row[t]] >= 0
-                and ledger.placed[t] == sign
+                if t in self.row and self.token_of_row[self.row[t]] >= 0 and self.sign_of(t) == sign
             ]
             for sign, said in ledger.said("exemplars").items()
         }
@@ -189,6 +187,13 @@ class State:
                         f"{sign} is now part of {self.ledger.heir(sign)}, by {merge.cite()}.", merge
                     ) from None
             raise
+
+    def sign_of(self, token: str) -> str:
+        """Its sign, which it keeps while marked as not one, or nothing if it has never had any."""
+        placed = self.ledger.placed.get(token, "")
+        if not placed and token in self.row and (number := self.token_of_row[self.row[token]]) >= 0:
+            return self.run.ids[self.run.token_sign[number]]
+        return placed
 
     def rows(self, tokens: Sequence[str]) -> list[int]:
         for token in tokens:

@@ -77,10 +77,17 @@ class Text:
     @cached_property
     def gaps(self) -> tuple[Bools, Bools]:
         """Whether something is lost before each, and after it. A gap inside a line is only before."""
+        tokens = self.state.run.tokens
         before, after = (
-            self.state.run.tokens[name].to_numpy(bool)[self.rows]
-            for name in ("gap_before", "gap_after")
+            tokens[name].to_numpy(bool)[self.rows] for name in ("gap_before", "gap_after")
         )
+        line = tokens.line_key.to_numpy()
+        for row in np.flatnonzero(self.state.not_signs & (tokens.gap_before | tokens.gap_after)):
+            # The loss is still there when what stood beside it is not a sign.
+            if (place := self.place[row]) < len(self.rows) and line[self.rows[place]] == line[row]:
+                before[place] = True
+            elif place and line[self.rows[place - 1]] == line[row]:
+                after[place - 1] = True
         goes_on = np.r_[np.diff(self.line) == 0, False]
         return before | np.roll(after & goes_on, 1), after & ~goes_on
 

@@ -32,7 +32,6 @@ def catalogue(state: State, order: str) -> pd.DataFrame:
     table = table.assign(
         certain=total - doubtful, doubtful=doubtful, total=total, hapax=(total == 1).astype(int)
     )
-    table["reviewed"] = table.sign.isin(state.ledger.held).astype(int)
     classes = [(*CLASSES, UNCLASSED).index(name) for name in table["class"]]
     # Signs come commonest first, and those with nothing to sort by stay so, after the rest.
     keys = (

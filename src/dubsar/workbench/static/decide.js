@@ -14,7 +14,7 @@ async function send(path, body) {
     const response = await fetch(path, { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) });
     const result = await response.json();
     if (!response.ok) {
-      if (response.status === 409) await refresh();
+      await refresh();
       return { problem: "The workbench could not use that.", ...result };
     }
     dialog.close();
@@ -56,6 +56,7 @@ export async function act(wanted) {
       author: fields.author.value,
       overrule,
       seen: +$("#page").dataset.seen,
+      version: $("#page").dataset.version,
     });
   };
   if (!wanted.ask) {

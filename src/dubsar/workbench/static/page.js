@@ -16,7 +16,8 @@ export async function refresh(always = false) {
   // The page of a sign or token goes when its subject does.
   if (!response.ok) return always && location.assign("/");
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
-  if (!always && +$("#page", fresh).dataset.seen <= +$("#page").dataset.seen) return;
+  const [now, shown] = [fresh, document].map((each) => $("#page", each).dataset);
+  if (!always && now.version === shown.version && +now.seen <= +shown.seen) return;
   const place = $$(".pick").indexOf($(".pick.last"));
   $("#page").replaceWith($("#page", fresh));
   document.title = fresh.title;
