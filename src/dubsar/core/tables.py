@@ -1,22 +1,24 @@
 """The one reader and writer of tables."""
 
-import csv
-import io
 import re
-import zipfile
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
+from dubsar.core import limits
 from dubsar.core.errors import InputError
-from dubsar.core.text import read_text, refuse_pointer
+from dubsar.core.limits import check_limit
+from dubsar.core.progress import log
+from dubsar.core.rows import Rows, is_workbook, readings
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 
-_Rows = Iterator[tuple[int, list[str]]]
 _HEADER_WITHIN = 30
+_ROWS_IN_A_SHEET = 2**20
+_LARGEST_NUMBER = 1e15
 # How R and pandas write an empty number. In a column of text these are values: NA is a sign.
 _NOT_AVAILABLE = ("na", "n/a", "nan")
 _NUMBER = r"[+-]?\d+(?:[.,]\d+)?(?:e[+-]?\d+)?$"
@@ -28,41 +30,15 @@ class MissingColumnError(InputError):
     """The file is a table, but not of the kind that was asked for."""
 
 
+class _Header(NamedTuple):
+    line: int
+    names: list[str]
+    known: int
+    """How many of the names were asked for."""
+
+
 def _key(header: str) -> str:
     return re.sub(r"[\W_]+", "", header.casefold())
-
-
-def _delimited(path: Path, text: str, delimiter: str) -> _Rows:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, strict=True, skipinitialspace=True)
-    line = 1
-    try:
-        for cells in reader:
-            yield line, cells
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(
-            f'{path}, line {line}: a quote (") is not closed where its cell ends ({error}).'
-        ) from None
-
-
-def _sheets(path: Path) -> list[_Rows]:
-    import openpyxl
-
-    def text(value: object) -> str:
-        whole = isinstance(value, float) and value.is_integer()
-        return "" if value is None else f"{value:.0f}" if whole else str(value)
-
-    refuse_pointer(path)
-    try:
-        book = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
-    except (zipfile.BadZipFile, KeyError, ValueError) as error:
-        raise InputError(f"{path} is not a readable Excel workbook ({error}).") from None
-    for sheet in book.worksheets:
-        sheet.reset_dimensions()
-    return [
-        enumerate(([text(value) for value in row] for row in sheet.values), 1)
-        for sheet in book.worksheets
-    ]
 
 
 def _name_columns(header: list[str], columns: Mapping[str, Sequence[str]]) -> list[str]:
@@ -75,31 +51,73 @@ def _name_columns(header: list[str], columns: Mapping[str, Sequence[str]]) -> li
     return names
 
 
+def _best_row(
+    path: Path, rows: Rows, columns: Mapping[str, Sequence[str]], required: Collection[str]
+) -> _Header | None:
+    """The first row that names the most known columns. A title above it may name one, as `File:`."""
+    best = None
+    try:
+        for line, cells in islice(rows, _HEADER_WITHIN):
+            check_limit(path, len(cells), limits.MAX_COLUMNS, "columns")
+            names = _name_columns(cells, columns)
+            known = len({*columns, *required}.intersection(names))
+            if any(name in names for name in required) and (best is None or known > best.known):
+                best = _Header(line, names, known)
+    except InputError:
+        if best is None:  # or else it is met again when the rows are read
+            raise
+    return best
+
+
 def _find_header(
     path: Path, columns: Mapping[str, Sequence[str]], required: Collection[str]
-) -> tuple[int, list[str], _Rows]:
-    """The row that names the most known columns, with the rows after it."""
-    if path.suffix.lower() == ".xlsx":
-        readings = _sheets(path)
-    else:
-        text = read_text(path)
-        readings = [_delimited(path, text, delimiter) for delimiter in ",;\t|"]
-    found, failures = [], []
-    for rows in readings:
+) -> tuple[_Header, Rows]:
+    """The header, under the separator or in the sheet that fits best, and the rows after it."""
+    ways, found, failures = readings(path), dict[str, _Header](), []
+    for way, start in ways.items():
         try:
-            for line, cells in islice(rows, _HEADER_WITHIN):
-                names = _name_columns(cells, columns)
-                if any(name in names for name in required):
-                    found.append((line, names, rows))
-                    break
-        except InputError as error:  # quotes only make sense under the right delimiter
+            if header := _best_row(path, start(), columns, required):
+                found[way] = header
+        except InputError as error:  # quotes only make sense under the right separator
+            if is_workbook(path):
+                raise
             failures.append(error)
-    if found:
-        return max(found, key=lambda header: sum(name in columns for name in header[1]))
-    if len(failures) == len(readings):
-        raise failures[0]
-    wanted = " or ".join(f"`{name}`" for name in required)
-    raise MissingColumnError(f"{path} has no {wanted} column. Name one in its header row.")
+    if not found:
+        if failures and len(failures) == len(ways):
+            raise failures[0]
+        wanted = " or ".join(f"`{name}`" for name in required)
+        raise MissingColumnError(f"{path} has no {wanted} column. Name one in its header row.")
+
+    def below(way: str) -> Rows:
+        return (row for row in ways[way]() if row[0] > found[way].line)
+
+    if not is_workbook(path):
+        best = max(found, key=lambda way: (found[way].known, len(found[way].names)))
+        return found[best], below(best)
+    header = max(found.values(), key=lambda header: header.known)
+    alike = [way for way in found if {"", *found[way].names} == {"", *header.names}]
+    best = _only_filled(path, alike, below) if alike[1:] else alike[0]
+    return found[best], below(best)
+
+
+def _only_filled(path: Path, sheets: list[str], below: Callable[[str], Rows]) -> str:
+    """Sheets with one header may be parts of a table, or drafts of it."""
+    filled = [s for s in sheets if any(any(row) for _, row in islice(below(s), _HEADER_WITHIN))]
+    if filled[1:]:
+        raise InputError(
+            f"{path}: the sheets “{filled[0]}” and “{filled[1]}” have the same columns. "
+            "Put their rows on one sheet, or hide the sheets that should not be read."
+        )
+    return (filled or sheets)[0]
+
+
+def _distinct(names: list[str]) -> list[str]:
+    taken: dict[str, None] = {}
+    for number, name in enumerate(names, 1):
+        while not name or name in taken:
+            name = f"{name or 'column'}_{number}"
+        taken[name] = None
+    return list(taken)
 
 
 def read_table(
@@ -108,49 +126,66 @@ def read_table(
     """Read CSV, TSV or XLSX. Every cell is text, and the index is the line in the file.
 
     ``columns`` maps each known column to its synonyms; case, spaces and punctuation do not count.
-    Other columns keep their names. The header is the first row with one of the ``required``.
+    Other columns keep their names. The header has at least one of the ``required``.
     """
-    header_line, names, rows = _find_header(path, columns, required)
+    header, rows = _find_header(path, columns, required)
+    names = header.names
     for name in columns:
         if names.count(name) > 1:
-            raise InputError(f"{path}, line {header_line}: two columns are both `{name}`.")
-    records, width = {}, len(names)
-    for line, raw in rows:
+            raise InputError(f"{path}, line {header.line}: two columns are both `{name}`.")
+    first = next(name for name in required if name in names)
+    at, headings = names.index(first), {_key(name) for name in (first, *columns.get(first, ()))}
+    records, width, count, keys = {}, len(names), 0, list(map(_key, names))
+    for number, (line, raw) in enumerate(rows, 1):
+        count += max(len(raw), width)
+        if count > limits.MAX_CELLS or number > limits.MAX_ROWS:
+            check_limit(path, number, limits.MAX_ROWS, "rows")
+            check_limit(path, count, limits.MAX_CELLS, "cells")
         cells = [
             cell[1:] if cell[:1] == "'" and _FORMULA.match(cell, 1) else cell.strip()
             for cell in raw
         ]
         if any(cells[width:]):
-            raise InputError(
-                f"{path}, line {line}: {len(cells)} cells under {width} headings. "
-                "Put quotes around any cell that holds the separator."
-            )
-        if any(cells):
-            records[line] = cells[:width] + [""] * (width - len(cells))
+            if not is_workbook(path):
+                raise InputError(
+                    f"{path}, line {line}: {len(cells)} cells under {width} headings. "
+                    "Put quotes around any cell that holds the separator."
+                )
+            width = len(cells)  # a note beside the table
+            count = max(count, number * width)
+        # Pasting exports together repeats the header.
+        repeats = len(cells) > at and _key(cells[at]) in headings
+        if any(cells) and not (
+            repeats and list(map(_key, _name_columns(cells, columns)))[: len(keys)] == keys
+        ):
+            records[line] = cells[:width]
+    check_limit(path, count, limits.MAX_CELLS, "cells")
+    for cells in (names, *records.values()):
+        cells += [""] * (width - len(cells))
     table = pd.DataFrame(
-        list(records.values()), index=list(records), columns=range(width), dtype=object
+        list(records.values()), index=list(records), columns=_distinct(names), dtype=object
     )
-    # Pasting exports together repeats the header.
-    first = next(name for name in required if name in names)
-    headings = {_key(name) for name in (first, *columns.get(first, ()))}
-    suspects = table[table[names.index(first)].str.casefold().str.replace("_", "").isin(headings)]
-    table = table.drop(
-        [line for line in suspects.index if _name_columns(records[line], columns) == names]
-    )
-    table.columns = [
-        name if name and name not in names[:i] else f"{name or 'column'}_{i + 1}"
-        for i, name in enumerate(names)
-    ]
     return table.loc[:, [bool(name) or table.iloc[:, i].any() for i, name in enumerate(names)]]
+
+
+def _has_decimal_commas(table: pd.DataFrame) -> bool:
+    return any(
+        cells.str.contains(",").any() and cells.str.fullmatch(r"-?\d*(?:,\d+)?").all()
+        for _, cells in table.astype(str).items()
+    )
 
 
 def parse_numbers(table: pd.DataFrame, column: str, path: Path) -> pd.Series:
     """A column as floats, NaN where empty. Either decimal mark is read."""
     cells = table[column].mask(table[column].str.casefold().isin(_NOT_AVAILABLE), "")
     values = pd.to_numeric(cells.str.replace(",", ".").str.replace("−", "-"), errors="coerce")
-    wrong = ((cells != "") & ~(values.abs() < float("inf"))) | cells.str.fullmatch(
-        r"[1-9]\d{0,2},\d{3}"
-    )
+    wrong = (cells != "") & ~(values.abs() < _LARGEST_NUMBER)
+    # 1,234 may be a thousand anywhere. So may 1.234, where the decimal mark is otherwise a comma.
+    doubtful = cells.str.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}")
+    if doubtful.any():
+        pointed = cells.str.contains(".", regex=False)
+        grouped = doubtful[pointed].all() and _has_decimal_commas(table)
+        wrong |= doubtful & (~pointed | grouped)
     if wrong.any():
         line = wrong.idxmax()
         raise InputError(
@@ -194,7 +229,10 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
     """Write CSV that Excel opens as UTF-8, with an apostrophe before text that it would run."""
 
     def guard(cell: object) -> object:
-        return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+        if not isinstance(cell, str):
+            return cell
+        text = cell.replace("\0", "")  # or the file could not be read again
+        return f"'{text}" if _FORMULA.match(text) else text
 
     safe = table.astype(object).map(guard).rename(columns=guard)
     safe.to_csv(path, index=False, encoding="utf-8-sig", lineterminator="\r\n")
@@ -206,6 +244,11 @@ def write_xlsx(tables: Mapping[str, pd.DataFrame], path: Path) -> None:
 
     with Workbook(path, {"constant_memory": True, "tmpdir": path.parent}) as book:
         for name, table in tables.items():
+            if len(table) >= _ROWS_IN_A_SHEET:
+                log.warning(
+                    f"{path.name} lacks the sheet `{name}`: Excel cannot hold so many rows."
+                )
+                continue
             sheet = book.add_worksheet(name)
             sheet.add_write_handler(
                 str, lambda sheet, *cell: sheet.write_string(*cell) if cell[2] else 0

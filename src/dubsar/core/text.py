@@ -2,42 +2,100 @@
 
 import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from dubsar.core.errors import InputError
+from dubsar.core.limits import MAX_LINES, MAX_TEXT_BYTES, check_limit, limited_nesting
 
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _LFS_POINTER = b"version https://git-lfs"
+_SAVE_AGAIN = 'Save it again as UTF-8 (in Excel, as "CSV UTF-8" or .xlsx).'
+_CONTENT = re.compile(r"\S")
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path} cannot be read ({error.strerror}).") from None
+
+
+def read_start(path: Path, size: int) -> bytes:
+    """The first bytes of a file, to tell its kind by."""
+    with _reading(path), path.open("rb") as file:
+        return file.read(size)
+
+
+def _refuse_pointer(content: bytes, source: object) -> None:
+    if content.startswith(_LFS_POINTER):
+        raise InputError(f"{source} is a Git LFS pointer, not the file. Run `git lfs pull`.")
 
 
 def refuse_pointer(path: Path) -> None:
     """A clone made without Git LFS holds a few lines of text under the real file's name."""
-    with path.open("rb") as file:
-        if file.read(len(_LFS_POINTER)) == _LFS_POINTER:
-            raise InputError(f"{path} is a Git LFS pointer, not the file. Run `git lfs pull`.")
+    _refuse_pointer(read_start(path, len(_LFS_POINTER)), path)
 
 
-def read_text(path: Path) -> str:
+def read_bytes(path: Path, limit: int = MAX_TEXT_BYTES) -> bytes:
+    with _reading(path):
+        check_limit(path, path.stat().st_size, limit, "bytes")
+        content = path.read_bytes()
+    _refuse_pointer(content, path)
+    return content
+
+
+def decode_text(content: bytes, source: object) -> str:
     """UTF-8 text, with any byte-order mark dropped and every line ending as ``\\n``."""
-    refuse_pointer(path)
+    _refuse_pointer(content, source)
+    content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    check_limit(source, content.count(b"\n"), MAX_LINES, "lines")
     try:
-        return path.read_text(encoding="utf-8-sig")
+        text = content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{source}, line {line}: the text is not UTF-8. {_SAVE_AGAIN}") from None
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
         raise InputError(
-            f"{path}, line {line}: the text is not UTF-8. "
-            'Save it again as UTF-8 (in Excel, as "CSV UTF-8" or .xlsx).'
-        ) from None
+            f"{source}, line {line}: a NUL byte, so the file is damaged or not UTF-8. {_SAVE_AGAIN}"
+        )
+    return text
+
+
+def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
+    return decode_text(read_bytes(path, limit), path)
+
+
+def parse_json(text: str, source: object) -> list[Any]:
+    """Every value in the text: one, or one to a line."""
+    decoder, position, values = json.JSONDecoder(), 0, []
+    try:
+        with limited_nesting(source):
+            while start := _CONTENT.search(text, position):
+                value, position = decoder.raw_decode(text, start.start())
+                values.append(value)
+            # JSON can spell half a character, which no output could hold.
+            if "\\ud" in text or "\\uD" in text:
+                json.dumps(values, ensure_ascii=False).encode()
+    except json.JSONDecodeError as error:
+        raise InputError(f"{source}, line {error.lineno}: not valid JSON ({error.msg}).") from None
+    except UnicodeError:
+        raise InputError(f"{source}: a \\u escape in the JSON is half a character.") from None
+    except ValueError:
+        raise InputError(f"{source}: a number in the JSON has thousands of digits.") from None
+    return values
 
 
 def read_json(path: Path) -> Any:
-    try:
-        return json.loads(read_text(path))
-    except json.JSONDecodeError as error:
-        raise InputError(f"{path}, line {error.lineno}: not valid JSON ({error.msg}).") from None
-    except RecursionError:
-        raise InputError(f"{path}: the JSON is nested too deeply.") from None
+    values = parse_json(read_text(path), path)
+    if len(values) != 1:
+        what = "it has more than one value" if values else "the file is empty"
+        raise InputError(f"{path}: not valid JSON ({what}).")
+    return values[0]
 
 
 def printable(text: str) -> str:

@@ -4,6 +4,7 @@ It finds the structure only. What the lines say is the business of :mod:`.notati
 """
 
 import re
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -17,12 +18,12 @@ _LABEL = re.compile(
     rf"""(?:(?:obv|rev|o|r)\.?\s+(?=\d))?
     (?: ([^\s\d\[({{]{{0,3}}\d[^\s\[({{]*?|[A-Za-z][{_PRIMES}]*|) \. (?:\s+|$)  # 1.  1.b2.  x.
       | (\d+[a-z]?[{_PRIMES}]*) (?:[.)](?![\d.])|(?<=[{_PRIMES}])\s|:\s) \s*   # 1.lugal  1)  1'
-      | (\w+_\S+|[A-Z]\d?|[A-Z][₀-₉]): \s+                                 # a witness in a score
+      | (\w{{1,80}}_\S+|[A-Z]\d?|[A-Z][₀-₉]): \s+                          # a witness in a score
     )""",
     re.VERBOSE,
 )
 _STATE = re.compile(
-    r"\(?(?:(?:about|at|least|the|of|is|to|n|\d+|-|rest|beginning|start|end|middle|lines?|columns?"
+    r"\(?(?:(?:about|at|least|the|of|is|to|n|\d+(?!\d)|-|rest|beginning|start|end|middle|lines?|columns?"
     r"|obverse|reverse|single|double|triple|space|seal|away|surface)\s*)*"
     r"\b(?:broken|blank|missing|ruling|effaced|illegible|uninscribed|traces|erased|impression)\b",
     re.IGNORECASE,
@@ -100,12 +101,13 @@ class _Parser:
         self.texts: list[Text] = []
         self.skipped: list[Skipped] = []
         self.prose = 0
-        self.draft = _Draft(default_id, has_header=False)
+        # It is a file's name, in which macOS stores accents apart from their letters.
+        self.draft = _Draft(unicodedata.normalize("NFC", default_id), has_header=False)
 
     def feed(self, number: int, row: str) -> str:
         """Take one line of the file, and name its kind."""
         # A byte-order mark turns up inside files that were joined together.
-        line = row.strip().lstrip("\ufeff")
+        line = row.strip().lstrip("\ufeff").lstrip()
         if not line:
             return "blank"
         draft, first = self.draft, line[0]
@@ -146,11 +148,15 @@ class _Parser:
         draft, lines = self.draft, self.draft.lines
         # Where no line is numbered the text may be in any language, so prose is not looked for.
         if not all(line.label for line in lines) and any(line.label for line in lines):
-            prose = [line for line in lines if not line.label and _is_prose(line.text)]
-            for line in prose:
-                self._skip(line.number, "unnumbered, and not a transliteration", line.text)
-                lines.remove(line)
-            self.prose += len(prose)
+            lines, lost = [], False
+            for line in draft.lines:
+                if line.label or not _is_prose(line.text):
+                    lines.append(line._replace(after_break=True) if lost else line)
+                    lost = False
+                else:
+                    self._skip(line.number, "unnumbered, and not a transliteration", line.text)
+                    self.prose += 1
+                    lost |= line.after_break
         if lines or draft.has_header:
             composite = draft.composite or re.fullmatch(r"Q\d{6}", draft.id) is not None
             self.texts.append(

@@ -9,6 +9,7 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import NamedTuple
 
+from dubsar.core.limits import MAX_READING, MAX_REMARK
 from dubsar.cuneiform.spelling import normal_spelling
 
 NORMAL_FORM = 1
@@ -45,9 +46,10 @@ class _Context(NamedTuple):
 Word = tuple[Token, ...]
 
 _OPEN = _Context()
-_REMARK = re.compile(r"\(\$.*?\$\)|\(#.*?#\)|<\(.*?\)>|\$\(.*?\)")
+_SAID = f".{{0,{MAX_REMARK}}}?"
+_REMARK = re.compile(rf"\(\${_SAID}\$\)|\(#{_SAID}#\)|<\({_SAID}\)>|\$\({_SAID}\)")
 _ENTITIES = {"&lt;": "<", "&gt;": ">", "&quot;": '"', "&amp;": "&"}
-_NOT_SIGNS = re.compile(r"%(?:n|arc|grc|gr|.*-949|.*/n)$")
+_NOT_SIGNS = ("%n", "%arc", "%grc", "%gr", "-949", "/n")
 _MARK = re.compile(r"[\[⸢_]*(:[.'\":]?|:r:|/|//|\|)[\]⸣_#?!*]*")
 _EDITORIAL = re.compile(r"\\[a-z0-9]+|\^\d+|~v\b|[#?*_$⸢⸣⌈⌉˹˺⌜⌝˚°^\u00ad\u200b-\u200f\ufeff]")
 _NAME = r"(?:[\w'ʾʼ’‘´`′ʿ\u0300-\u036f]|(?<=[sStT]),)+"
@@ -102,7 +104,7 @@ def readings(line: str) -> list[str]:
 @lru_cache(maxsize=400_000)
 def _read_word(written: str, context: _Context) -> tuple[Word, _Context]:
     if written[0] == "%" or written.startswith("_%"):
-        return (), context._replace(not_signs=bool(_NOT_SIGNS.search(written)))
+        return (), context._replace(not_signs=written.endswith(_NOT_SIGNS))
     plain, kinds, after = _without_brackets(_tidy(written), context)
     if context.not_signs:
         return (Token(plain, Kind.NOT_SIGNS),) if plain else (), after
@@ -135,15 +137,24 @@ def _without_brackets(written: str, context: _Context) -> tuple[str, list[Kind],
             plain += piece
             kind = Kind.RESTORED if in_break else Kind.ADDED if in_addition else Kind.SIGN
             kinds += [kind] * len(piece)
-    while found := _NAME_MARK.search(plain):
+    return *_with_name_marks(plain, kinds), _Context(in_break, in_addition, not_signs)
+
+
+def _with_name_marks(plain: str, kinds: list[Kind]) -> tuple[str, list[Kind]]:
+    """One spelling for the marks before names, with a kind for each character as before."""
+    spelt, spelt_kinds, done = "", [], 0
+    for found in _NAME_MARK.finditer(plain):
         name = "{disz}" if found["man"] else "{munus}"
-        plain = plain[: found.start()] + name + plain[found.end() :]
-        kinds[found.start() : found.end()] = [kinds[sum(found.span()) // 2]] * len(name)
-    return plain, kinds, _Context(in_break, in_addition, not_signs)
+        spelt += plain[done : found.start()] + name
+        spelt_kinds += kinds[done : found.start()] + [kinds[sum(found.span()) // 2]] * len(name)
+        done = found.end()
+    return spelt + plain[done:], spelt_kinds + kinds[done:]
 
 
 @lru_cache(maxsize=100_000)
 def _tokens(written: str, kind: Kind) -> list[Token]:
+    if len(written) > MAX_READING and written[0] != ".":
+        return [Token(written[:MAX_READING], kind)]
     grapheme = _GRAPHEME.match(written)
     if grapheme is None or grapheme["gap"]:
         return [Token("...", Kind.GAP)]

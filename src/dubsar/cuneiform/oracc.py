@@ -33,7 +33,8 @@ def read_edition(document: dict[str, Any], source: str) -> Records:
             rows.append(f"@{name if name.split()[0] in _PLACES else f'{kind} {name}'}")
         elif rows[-1][0] not in "&$@":
             rows[-1] += _word(node)
-    atf = parse_atf("\n".join(rows), source=source)
+    # A line break inside a value must not start a line of ATF.
+    atf = parse_atf("\n".join(" ".join(row.splitlines()) for row in rows), source=source)
     texts = [
         replace(text, lines=tuple(line._replace(number=0) for line in text.lines))
         for text in atf.texts

@@ -124,4 +124,5 @@ def _entries(osl: str) -> Iterator[tuple[int, str, str]]:
 _RANKS = {"v": 0, "sign": 1, "pcun": 1, "form": 1, "aka": 2, "list": 2, "v-": 6, "sign-": 6}
 
 if __name__ == "__main__":
-    _TABLE.write_text(derive_table(Path(sys.argv[1]).read_text(encoding="utf-8")), encoding="utf-8")
+    derived = derive_table(Path(sys.argv[1]).read_text(encoding="utf-8"))
+    _TABLE.write_text(derived, encoding="utf-8", newline="\n")

@@ -48,7 +48,7 @@ def read_coco(path: Path) -> Source:
             _key(category["id"]): str(category["name"] or "").strip()
             for category in data.get("categories", [])
         }
-        pages = {}
+        pages: dict[str, tuple[str, Page]] = {}
         for entry in data["images"]:
             name = entry["file_name"]
             leaf = name.replace("\\", "/").rsplit("/", 1)[-1]
@@ -59,10 +59,9 @@ def read_coco(path: Path) -> Source:
             )
             image = next(filter(None, found), None)
             page = measure_page(image, name, entry.get("width"), entry.get("height"))
-            pages[_key(entry["id"])] = (
-                relative_name(image, path.parent) if image else name,
-                page,
-            )
+            listed = relative_name(image, path.parent) if image else name, page
+            if pages.setdefault(_key(entry["id"]), listed)[0] != listed[0]:
+                raise InputError(f"{path}: two images have the id {entry['id']}.")
         for number, annotation in enumerate(data["annotations"], 1):
             unlisted = "", Page(problem="its image_id is not among the images")
             name, page = pages.get(_key(annotation.get("image_id")), unlisted)
@@ -73,6 +72,13 @@ def read_coco(path: Path) -> Source:
                 reference=annotation.get("id", ""),
                 label=names.get(_key(annotation.get("category_id")), ""),
             )
-    except (KeyError, TypeError, AttributeError) as error:
-        raise InputError(f"{path} is not well-formed COCO: check {error}.") from None
+    except KeyError as error:
+        raise InputError(
+            f"{path} is not well-formed COCO: an image or a category has no {error}."
+        ) from None
+    except (TypeError, AttributeError):
+        raise InputError(
+            f"{path} is not well-formed COCO: `images`, `annotations` and `categories` must be "
+            "lists of objects, and each `file_name` text."
+        ) from None
     return rows.source(path, path.parent, "annotation {}")

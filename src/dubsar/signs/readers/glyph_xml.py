@@ -1,6 +1,7 @@
 """Glyphs in PAGE XML and ALTO."""
 
 import re
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,8 +13,17 @@ from lxml.etree import _Element
 from dubsar.core.errors import InputError
 from dubsar.core.files import Locator, relative_name
 from dubsar.core.images import IMAGE_SUFFIXES
-from dubsar.core.text import refuse_pointer
-from dubsar.signs.readers.source import Box, Rows, Source, bounding_box, corner_box, measure_page
+from dubsar.core.limits import MAX_DEPTH
+from dubsar.core.text import read_bytes
+from dubsar.signs.readers.source import (
+    Box,
+    Rows,
+    Source,
+    bounding_box,
+    corner_box,
+    declared_size,
+    measure_page,
+)
 
 # The axis of writing, and which way it runs.
 _DIRECTIONS = {
@@ -62,11 +72,12 @@ _ALTO = _Dialect(
 
 
 def parse_xml(path: Path) -> _Element:
-    refuse_pointer(path)
     parser = etree.XMLParser(resolve_entities=False, no_network=True, load_dtd=False)
     try:
-        root = etree.fromstring(path.read_bytes(), parser)
+        root = etree.fromstring(read_bytes(path), parser)
     except etree.XMLSyntaxError as error:
+        if "Excessive depth" in error.msg:
+            raise InputError(f"{path} is past the limit of {MAX_DEPTH} nested elements.") from None
         raise InputError(f"{path}, line {error.lineno}: not valid XML ({error.msg}).") from None
     declarations = root.getroottree().docinfo.internalDTD
     if declarations is not None and declarations.entities():
@@ -75,16 +86,26 @@ def parse_xml(path: Path) -> _Element:
 
 
 def dialect_of(root: _Element) -> _Dialect | None:
-    return {"PcGts": _PAGE, "alto": _ALTO}.get(etree.QName(root).localname)
+    return {"PcGts": _PAGE, "alto": _ALTO}.get(root.tag.rpartition("}")[2])
 
 
-def _lines(page: _Element) -> Iterator[_Element]:
+def _references(group: _Element) -> Iterator[str]:
+    """The IDs in a reading order. Groups may hold groups, and each counts from its own start."""
+    for member in sorted(group.iterchildren("{*}*"), key=lambda m: m.get("index", "").zfill(9)):
+        yield from (member.get("regionRef") or member.get("REF", "")).split()
+        yield from _references(member)
+
+
+def _lines(root: _Element) -> list[_Element]:
     """Text lines, with regions in the declared reading order."""
-    references = page.findall(".//{*}RegionRefIndexed")
-    references.sort(key=lambda reference: reference.get("index", "").zfill(9))
-    rank = {reference.get("regionRef"): i for i, reference in enumerate(references)}
-    lines = page.iter("{*}TextLine")
-    yield from sorted(lines, key=lambda line: rank.get(line.getparent().get("id"), len(rank)))
+    order = next(root.iter("{*}ReadingOrder"), None)
+    rank = {} if order is None else {name: i for i, name in enumerate(_references(order))}
+
+    def place(line: _Element) -> int:
+        names = (part.get("id") or part.get("ID") for part in (line, *line.iterancestors()))
+        return next((rank[name] for name in names if name in rank), sys.maxsize)
+
+    return sorted(root.iter("{*}TextLine"), key=place)
 
 
 def reading_order(boxes: list[Box], direction: str | None) -> list[int]:
@@ -103,16 +124,15 @@ def reading_order(boxes: list[Box], direction: str | None) -> list[int]:
     return list(np.lexsort((centres[:, 1 - axis], sense * centres[:, axis])))
 
 
-def _find_image(path: Path, name: str) -> Path | None:
+def _find_image(locator: Locator, path: Path, name: str) -> Path | None:
     """Tools keep the image beside the XML, or in a sibling of its folder."""
     leaf = re.split(r"[\\/]", name)[-1]
     names = [name, leaf] if name else [path.stem + suffix for suffix in IMAGE_SUFFIXES]
-    locator = Locator(path.parent)
     found = (locator.find(up + candidate) for up in ("", "../") for candidate in names)
     return next(filter(None, found), None)
 
 
-def read_glyph_xml(path: Path) -> Source:
+def read_glyph_xml(path: Path, locator: Locator) -> Source:
     root = parse_xml(path)
     dialect = dialect_of(root)
     if dialect is None:
@@ -125,12 +145,12 @@ def read_glyph_xml(path: Path) -> Source:
     )
     width, height = pages[0].get(dialect.width), pages[0].get(dialect.height)
     unit = root.findtext(".//{*}MeasurementUnit", "pixel").strip()
-    if unit != "pixel" and not (width and height):
+    if unit != "pixel" and not declared_size(width, height):
         raise InputError(f"{path} measures in {unit}, so its Page needs a WIDTH and a HEIGHT.")
-    image = _find_image(path, name.strip())
+    image = _find_image(locator.at(path.parent), path, name.strip())
     page = measure_page(image, name or f"{path.stem}.*", width, height)
     rows, shown = Rows(), relative_name(image, path.parent) if image else name
-    for number, line in enumerate(_lines(pages[0]), 1):
+    for number, line in enumerate(_lines(root), 1):
         glyphs = list(line.iter("{*}Glyph"))
         boxes = [page.place(dialect.box(glyph)) for glyph in glyphs]
         placed = {i: box for i, box in enumerate(boxes) if not isinstance(box, str)}

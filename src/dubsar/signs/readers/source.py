@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from dubsar.core import limits
 from dubsar.core.arrays import Grey
 from dubsar.core.errors import InputError, Skipped
 from dubsar.core.images import image_size
@@ -52,6 +53,7 @@ class Rows:
         self.cells.append({name: str(value) for name, value in cells.items()})
 
     def source(self, path: Path, base: Path, record: str = "{}") -> Source:
+        limits.check_limit(path, len(self.cells), limits.MAX_ROWS, "tokens")
         table = pd.DataFrame(self.cells, index=self.records, dtype=object).fillna("")
         return Source(path, table, base, record, self.problems)
 
@@ -60,7 +62,7 @@ def bounding_box(coordinates: Iterable[str | float]) -> Box | str:
     """The box around a polygon given as x, y, x, y..., or what is wrong with it."""
     try:
         values = [float(value) for value in coordinates]
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         return "its coordinates are not numbers"
     if len(values) < 4 or len(values) % 2 or not all(abs(value) < 1e9 for value in values):
         return "its outline is empty or incomplete"
@@ -72,7 +74,7 @@ def corner_box(values: Iterable[str | float]) -> Box | str:
     """The same, for left, top, width and height."""
     try:
         x, y, w, h = map(float, values)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         return "its box is not four numbers"
     return bounding_box((x, y, x + w, y + h))
 
@@ -91,6 +93,11 @@ class Page:
         return box[0] * sx, box[1] * sy, box[2] * sx, box[3] * sy
 
 
+def declared_size(width: object, height: object) -> tuple[float, float] | None:
+    box = corner_box((0, 0, str(width), str(height)))
+    return None if isinstance(box, str) or min(box[2:]) < 1e-3 else box[2:]
+
+
 def measure_page(
     image: Path | None, name: str, width: object, height: object, square_units: bool = True
 ) -> Page:
@@ -101,10 +108,9 @@ def measure_page(
         actual = image_size(image)
     except InputError as error:
         return Page(problem=f"{name}: {error}")
-    declared = corner_box((0, 0, str(width), str(height)))
-    if isinstance(declared, str) or not all(declared[2:]):
+    if (declared := declared_size(width, height)) is None:
         return Page()
-    sx, sy = actual[0] / declared[2], actual[1] / declared[3]
+    sx, sy = actual[0] / declared[0], actual[1] / declared[1]
     if square_units and abs(sx / sy - 1) > 0.02:
         return Page(
             problem=f"the page is declared as {width} x {height}, but {name} is "

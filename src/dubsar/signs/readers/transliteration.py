@@ -2,16 +2,22 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
-from dubsar.core.errors import InputError
+from dubsar.core.errors import InputError, Skipped
 from dubsar.core.files import relative_name
+from dubsar.core.limits import MAX_READING, MAX_REMARK
 from dubsar.cuneiform.atf import read_atf
+from dubsar.cuneiform.spelling import normal_spelling
 from dubsar.signs.readers.source import Rows, Source
 
-_NOT_ON_THE_OBJECT = re.compile(r"\(\$.*?\$\)|<(?!<)[^<>]*>(?!>)")
+_NOT_ON_THE_OBJECT = re.compile(rf"\(\$.{{0,{MAX_REMARK}}}?\$\)|<(?!<)[^<>]*>(?!>)")
+# A sign that is wholly restored was never seen. One that is partly restored was.
+_RESTORED = re.compile(rf"(?:^|(?<=[\s-]))\[[^\]]{{0,{MAX_REMARK}}}(?:\](?![^\s#?!-])|$)")
 _MARKS = re.compile(r"[#?!⸢⸣⌈⌉<>]|(?<=\S)\*")
 _ILLEGIBLE = re.compile(r"\(?[xXnN]\)?|\.{2,}|…")
 _LOST = "x"
@@ -22,11 +28,15 @@ def _key(name: str) -> str:
     return unicodedata.normalize("NFC", name).replace("~", "-").replace("|", "").casefold()
 
 
+def _spelt(name: str) -> str:
+    """What ``sza3``, ``ša₃`` and ``šà`` share. A ligature stays apart from signs side by side."""
+    return "+".join(map(normal_spelling, _key(name[:MAX_READING]).split("+")))
+
+
 def _names(line: str, known: Callable[[str], object]) -> Iterator[str]:
     """The names of the signs on a line, with ``_LOST`` for each stretch that is not legible."""
     line = _NOT_ON_THE_OBJECT.sub(" ", line)
-    # A sign that is wholly restored was never seen. One that is partly restored was.
-    line = re.sub(r"(?:^|(?<=[\s-]))\[[^\]]*(?:\](?![^\s#?!-])|$)", f" {_LOST} ", line)
+    line = _RESTORED.sub(f" {_LOST} ", line)
     for word in _MARKS.sub("", line).replace("[", "").replace("]", "").split():
         parts = [word] if known(word) or "|" in word else re.split(r"[-{}]", word)
         for name in parts:
@@ -43,11 +53,20 @@ def read_transliteration(path: Path, images: Sequence[Path]) -> Source:
     exact = {image.stem: name for image, name in relative.items()}
     loose = {_key(stem): name for stem, name in exact.items()}
 
-    def find(name: str) -> str:
-        return exact.get(name) or loose.get(_key(name), "")
+    spellings = Counter(map(_spelt, exact))
+    spelt = {_spelt(stem): name for stem, name in exact.items() if spellings[_spelt(stem)] == 1}
 
-    atf, rows = read_atf(path), Rows()
-    for text in atf.texts:
+    @cache
+    def find(name: str) -> str:
+        return exact.get(name) or loose.get(_key(name)) or spelt.get(_spelt(name), "")
+
+    atf, rows, read, repeated = read_atf(path), Rows(), set[str](), []
+    for text in (text for text in atf.texts if text.lines):
+        if text.id in read:
+            record = f"{text.id}, line {text.lines[0].number}"
+            repeated.append(Skipped(str(path), record, "a text with an ID already read"))
+            continue
+        read.add(text.id)
         for number, line in enumerate(text.lines, 1):
             gap = False
             for position, name in enumerate(_names(line.text, find), 1):
@@ -66,4 +85,4 @@ def read_transliteration(path: Path, images: Sequence[Path]) -> Source:
                 gap = name == _LOST
             if gap and rows.cells and rows.cells[-1]["reference"] == f"{text.id} {line.place}":
                 rows.cells[-1]["gap_after"] = "1"
-    return replace(rows.source(path, path.parent), skipped=atf.skipped)
+    return replace(rows.source(path, path.parent), skipped=(*atf.skipped, *repeated))
