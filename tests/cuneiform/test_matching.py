@@ -115,6 +115,14 @@ def test_a_cutout_folder_gives_the_originals_with_their_boxes(catalogue, tmp_pat
     assert (photograph.box, photograph.size) == ((1, 2, 20, 10), (40, 30))
 
 
+@pytest.mark.parametrize("x", ['"1,003"', "1.003", "left", ""])
+def test_a_box_that_cannot_be_read_is_listed_and_its_id_kept(x, tmp_path):
+    (pictures(tmp_path, "a.jpg") / "t.csv").write_text(f"image,id,x,y,w,h\na.jpg,T1,{x},2,20,10")
+    corpus = read_corpus(tmp_path)
+    assert shown(corpus) == {"T1": ["a.jpg"]} and corpus.matches[0].photograph.box is None
+    assert [item.record for item in corpus.skipped] == ["box"]
+
+
 def test_a_broken_photograph_is_listed(tmp_path):
     pictures(tmp_path, "good.jpg", "cut.jpg")
     (tmp_path / "cut.jpg").write_bytes((tmp_path / "cut.jpg").read_bytes()[:-20])

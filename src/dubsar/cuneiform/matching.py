@@ -110,6 +110,7 @@ def match_photographs(
     """Each readable file once. ``listed`` are the inputs' rows, ``looked_up`` those of ``--catalogue``."""
     if not (loose or listed or looked_up):
         return []
+    skipped.extend(Skipped(r.source, "box", r.fault) for r in (*listed, *looked_up) if r.fault)
     resolve = _Resolver()
     rows: dict[Path, list[Listed]] = {}
     paths: dict[Path, Path] = {}

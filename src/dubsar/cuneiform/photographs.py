@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
@@ -64,6 +65,8 @@ class Listed:
     source: str
     matched_by: str | None
     """Only a table of matches has this column, and it overrules a catalogue."""
+    fault: str = ""
+    """Why the row's box could not be read."""
 
 
 def is_image(name: str) -> bool:
@@ -93,11 +96,12 @@ def read_name(stem: str) -> tuple[list[str], str]:
 def listed_in(
     cells: Mapping[str, str], identifier: str, table: Path, source: str
 ) -> Iterator[Listed]:
-    """The files that one row names."""
-    box, size = (
-        _numbers(cells, "xywh", source),
-        _numbers(cells, ("image_width", "image_height"), source),
-    )
+    """The files that one row names. A box that cannot be read does not cost the row its ID."""
+    try:
+        box, size = _numbers(cells, "xywh"), _numbers(cells, ("image_width", "image_height"))
+        fault = ""
+    except InputError as error:
+        box, size, fault = [], [], str(error)
     photograph = Photograph(
         table.parent,
         read_name(f"name_{cells.get('side', '')}")[1],
@@ -107,20 +111,18 @@ def listed_in(
     )
     names = re.split(r"\s*[;|\n]\s*", cells["image"])
     for name in names if all(map(is_image, names)) else [cells["image"]]:
-        yield Listed(name, photograph, identifier, source, cells.get("matched_by"))
+        yield Listed(name, photograph, identifier, source, cells.get("matched_by"), fault)
 
 
-def _numbers(cells: Mapping[str, str], columns: str | tuple[str, ...], source: str) -> list[int]:
+def _numbers(cells: Mapping[str, str], columns: str | tuple[str, ...]) -> list[int]:
     given = [cells.get(name, "") for name in columns]
     if not any(given) or not all(name in cells for name in columns):
         return []
-    try:
-        return [round(float(cell.replace(",", "."))) for cell in given]
-    except (ValueError, OverflowError):
-        names = ", ".join(f"`{name}`" for name in columns)
-        raise InputError(
-            f"{source}: {names} must all be numbers of pixels, or all empty."
-        ) from None
+    with suppress(ValueError, OverflowError):
+        if not any(re.fullmatch(r"[1-9]\d?[.,]\d{3}", cell) for cell in given):
+            return [round(float(cell.replace(",", "."))) for cell in given]
+    names = ", ".join(f"`{name}`" for name in columns)
+    raise InputError(f"{names} must all be pixels, with no thousands separator, or all be empty")
 
 
 def check_readable(path: Path) -> None:

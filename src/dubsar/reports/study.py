@@ -52,11 +52,11 @@ def _charts(name: str, table: pd.DataFrame) -> dict[str, Markup]:
     return {
         test: line_chart(
             {
-                str(line): (rows[along], rows[f"{test}_macro_f1"])
+                str(line): (rows[along], 100 * rows[f"{test}_macro_f1"])
                 for line, rows in table.groupby(names, sort=False)
             },
             label,
-            f"macro-F1 on {test}",
+            f"macro-F1 on {test}, %",
             log_x=True,
         )
         for test in TESTS
