@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from dubsar.api.date_edits import date_decisions, edit_dates, export_dates
     from dubsar.api.dating import calibrate_dating_model, predict_dates, train_dating_model
     from dubsar.api.dating_checks import audit_dates, evaluate_dates, split_texts
+    from dubsar.api.dating_groups import group_photographs
     from dubsar.api.demo import run_demo
     from dubsar.api.encoder import train_shape_encoder
     from dubsar.api.fetch import fetch_cdli
@@ -24,13 +25,16 @@ if TYPE_CHECKING:
     from dubsar.api.sign_merges import find_merges
     from dubsar.api.sign_scores import evaluate_signs, sweep_signs
     from dubsar.api.signs import assign_signs, cluster_signs, compare_signs
+    from dubsar.api.study import run_study
     from dubsar.api.tablets import convert_to_unicode
     from dubsar.core.workers import on_scheduler
+    from dubsar.dating.recipe import Recipe
     from dubsar.workbench.server import open_workbench
 
 __version__ = "0.1.0"
 __all__ = [
     "InputError",
+    "Recipe",
     "SignRecipe",
     "assign_signs",
     "audit_dates",
@@ -50,10 +54,12 @@ __all__ = [
     "export_signs",
     "fetch_cdli",
     "find_merges",
+    "group_photographs",
     "on_scheduler",
     "open_workbench",
     "predict_dates",
     "run_demo",
+    "run_study",
     "segment_pages",
     "sign_decisions",
     "split_texts",
@@ -78,6 +84,9 @@ _MODULES = {
     "api.signs": "assign_signs cluster_signs compare_signs",
     "api.sign_scores": "evaluate_signs sweep_signs",
     "api.tablets": "convert_to_unicode",
+    "api.dating_groups": "group_photographs",
+    "api.study": "run_study",
+    "dating.recipe": "Recipe",
     "core.workers": "on_scheduler",
     "workbench.server": "open_workbench",
 }

@@ -47,8 +47,14 @@ Scheduler = Annotated[
 
 
 def group(description: str) -> typer.Typer:
+    # Plain help, since loading Rich to draw it would double the wait.
     return typer.Typer(
-        help=description, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+        help=description,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"max_content_width": 100},
     )
 
 

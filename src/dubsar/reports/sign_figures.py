@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from scipy.special import entr
 
 from dubsar.core.arrays import Floats
 from dubsar.core.images import shrink
@@ -43,14 +44,30 @@ def _lay_out(shapes: Floats) -> Floats:
     if len(shapes) < 5:
         angles = np.arange(len(shapes)) * 2 * np.pi / len(shapes)
         return np.column_stack([np.cos(angles), np.sin(angles)])
-    from sklearn.manifold import TSNE
-
-    perplexity = min(12, (len(shapes) - 1) / 3)
-    return np.asarray(
-        TSNE(perplexity=perplexity, max_iter=400, random_state=0, method="exact").fit_transform(
-            shapes
-        )
+    # Plain t-SNE (van der Maaten and Hinton 2008). On so few points, loading and running
+    # scikit-learn's would take most of the time of every edit.
+    others, gaps = ~np.eye(len(shapes), dtype=bool), 1 - shapes @ shapes.T
+    gaps = np.where(others, gaps - np.where(others, gaps, 2).min(axis=1, keepdims=True), 0)
+    sharpness, wanted = (
+        np.full((len(shapes), 1), 16, np.float32),
+        np.log(min(12, (len(shapes) - 1) / 3)),
     )
+    for step in range(12):
+        near = others * np.exp(-sharpness * gaps)
+        near /= near.sum(axis=1, keepdims=True)
+        sharpness *= 2 ** (4 / 2**step * np.sign(entr(near).sum(axis=1, keepdims=True) - wanted))
+    near = (near + near.T) / (2 * len(shapes))
+    points = np.random.default_rng(0).normal(0, 1e-2, (len(shapes), 2)).astype(np.float32)
+    speed = np.zeros_like(points)
+    for step in range(300):
+        lengths = np.square(points).sum(axis=1)
+        close = others / (1 + lengths + lengths[:, None] - 2 * points @ points.T)
+        force = (near * (4 if step < 60 else 1) - close / close.sum()) * close
+        speed = 0.8 * speed + len(shapes) / 2 * (
+            force @ points - force.sum(axis=1, keepdims=True) * points
+        )
+        points += speed
+    return points
 
 
 def token_map(run: SignRun) -> TokenMap:
