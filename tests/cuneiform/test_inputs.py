@@ -141,3 +141,16 @@ def test_a_catalogue_alone_gives_artifacts_without_text(tmp_path):
         ("A", None),
         ("B", None),
     ]
+
+
+def test_a_catalogue_as_spreadsheets_and_r_write_it(tmp_path):
+    (tmp_path / "c.csv").write_text(
+        "id,period,genre,height,width\nA 1,Ur III,NA,4.5E+01,３０．５\nA 2,NA,letter,NA,.5 cm\n"
+        "Total,,,45,35.5\n",
+        encoding="utf-8",
+    )
+    first, second = (artifact.entry for artifact in read_corpus(tmp_path / "c.csv").artifacts)
+    assert (first.height, first.width, first.genre) == (45, 30.5, "")
+    assert (second.period, second.width) == ("", 5)
+    (tmp_path / "c.csv").write_text("id,period,genre\nA 2,NA,letter\n")
+    assert read_corpus(tmp_path / "c.csv").artifacts[0].entry.period == "NA"

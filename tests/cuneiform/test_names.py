@@ -49,3 +49,8 @@ def test_one_name_for_each_museum_site_and_genre():
     assert {site_name(s) for s in ("Drehem", "Puzriš-Dagān (mod. Drehem) ?")} == {"Puzriš-Dagan"}
     assert site_name("uncertain (mod. uncertain)") == ""
     assert genre_name("Administrative Letter") == genre_name("Letter ?") == "letter"
+
+
+def test_a_century_has_its_years():
+    centuries = [parse_period(name).periods[0] for name in ("3rd century BC", "1st c. AD")]
+    assert [period.years for period in centuries] == ["300–201 BC", "AD 1–100"]

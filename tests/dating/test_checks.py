@@ -137,3 +137,14 @@ def test_commands(command, shown, key, model, invent, tmp_path):
     words += ["-o", str(tmp_path / "out"), "--force"]
     assert shown in CliRunner().invoke(app, words, catch_exceptions=False).stdout
     assert json.loads(CliRunner().invoke(app, [*words, "--json"]).stdout)[key] is not None
+
+
+def test_texts_in_a_table_or_in_files_of_their_own_are_one_source(invent, tmp_path):
+    corpus = invent(count=4)
+    (tmp_path / "files").mkdir()
+    for row in corpus.rows[::2]:
+        row["transliteration"] = corpus.texts.pop(row["id"])
+    for name, body in corpus.texts.items():
+        (tmp_path / "files" / f"{name}.txt").write_text(body)
+    audit = audit_dates([corpus.write() / "catalogue.csv", tmp_path / "files"])
+    assert [s.values for s in audit.shortcuts if s.field == "source"] == [2]

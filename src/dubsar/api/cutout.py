@@ -71,10 +71,12 @@ def cut_out_faces(
     folder, paths = Path(output), existing_paths(photographs)
     check_output(folder, force)
     files = {file.resolve(): file for path in paths for file in walk(path)}.values()
-    images = [file for file in files if file.suffix.lower() in IMAGE_SUFFIXES or file in paths]
+    images = [
+        file.absolute() for file in files if file.suffix.lower() in IMAGE_SUFFIXES or file in paths
+    ]
     tables = [] if boxes is None else existing_paths(boxes)
     given = read_boxes(tables[0], images) if tables and images else {}
-    cache, cuts, skipped = Cache(folder / _UNFINISHED), [], []
+    cache, cuts, skipped = Cache(folder.absolute() / _UNFINISHED), [], []
     with progress("Cutting out", len(images)) as advance:
         for result in parallel_map(_cut, [(path, given.get(path), cache) for path in images]):
             if isinstance(result, Skipped):

@@ -26,10 +26,12 @@ from dubsar.cuneiform.catalogue import Catalogue, Entry, read_catalogue
 from dubsar.cuneiform.inputs import Artifact, without_cycle_collection
 from dubsar.cuneiform.periods import parse_period
 from dubsar.dating import audit, splits
+from dubsar.dating.appearance.lens import NEEDS_TORCH, can_see
+from dubsar.dating.appearance.probes import Probe, probe_photographs
 from dubsar.dating.evaluation import Trial, cross_validate, try_model
 from dubsar.dating.examples import label
 from dubsar.dating.families import find_families
-from dubsar.dating.methods import check_recipe
+from dubsar.dating.methods import PHOTOGRAPH, check_recipe
 from dubsar.dating.model import check_evidence, learnable
 from dubsar.dating.recipe import Recipe, flag
 from dubsar.dating.scoring import Scores
@@ -72,7 +74,8 @@ class Evaluation:
 @dataclass(frozen=True)
 class Audit:
     """``collections`` counts texts by collection and period, and ``label_shift`` says, from 0 to
-    1, how far each collection's mix is from the rest's. ``suspects`` are dates to check.
+    1, how far each collection's mix is from the rest's. ``suspects`` are dates to check, and
+    ``probes`` say what photographs give away.
     """
 
     shortcuts: list[audit.Shortcut]
@@ -81,11 +84,13 @@ class Audit:
     suspects: pd.DataFrame
     remarks: list[str]
     skipped: list[Skipped]
+    probes: list[Probe] = field(default_factory=list)
 
     def to_json(self) -> dict[str, Any]:
         suspects = self.suspects.astype(object).where(self.suspects.notna(), None)
         return {
             "shortcuts": [asdict(shortcut) for shortcut in self.shortcuts],
+            "probes": [asdict(probe) for probe in self.probes],
             "label_shift": self.label_shift.dropna().to_dict(),
             "suspects": suspects.to_dict("records"),
             "remarks": self.remarks,
@@ -293,6 +298,7 @@ def audit_dates(
     output: PathLike | None = None,
     *,
     catalogue: PathLike | None = None,
+    weights: PathLike | None = None,
     seed: int = 0,
     force: bool = False,
     strict: bool = False,
@@ -304,13 +310,22 @@ def audit_dates(
     if output is not None:
         check_output(Path(output), force)
     texts = read_dated(inputs, catalogue, None)
+    sees = can_see()
+    texts = texts.screened([PHOTOGRAPH] if sees else [], {})
     check_strict(texts.skipped, strict)
     table = audit.periods_by_collection(texts.data)
     suspects, remarks = audit.suspect_dates(texts.data, seed)
     if len(table) < 2:
         remarks.append("Without two or more named collections, label shift cannot be measured.")
     shortcuts, shift = audit.find_shortcuts(texts.data), audit.label_shift(table)
-    result = Audit(shortcuts, table, shift, suspects, remarks, texts.skipped)
+    probes: list[Probe] = []
+    if texts.data.examples.photographed.any():
+        found = [f"Photographs were not audited: {NEEDS_TORCH}"]
+        if sees:
+            recipe = Recipe(weights=None if weights is None else str(weights))
+            probes, found = probe_photographs(texts.data, recipe, seed)
+        remarks += found
+    result = Audit(shortcuts, table, shift, suspects, remarks, texts.skipped, probes)
     if output is not None:
         fields = {"method": "default", "settings": {}, "seed": seed, **result.to_json()}
         with writing_run(

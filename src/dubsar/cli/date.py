@@ -37,7 +37,7 @@ Catalogue = Annotated[
 ]
 Model = Annotated[Path | None, typer.Option(help="A model's folder. By default, the built-in one.")]
 Weights = Annotated[
-    Path | None, typer.Option(help="The folder of a photograph model's backbone, if it has moved.")
+    Path | None, typer.Option(help="The folder of the backbone for photographs, to work offline.")
 ]
 SplitFile = Annotated[Path | None, typer.Option("--split", help="What `date split` wrote.")]
 MaybeOutput = Annotated[
@@ -280,6 +280,7 @@ def audit(
     inputs: Inputs,
     output: MaybeOutput = None,
     catalogue: Catalogue = None,
+    weights: Weights = None,
     seed: Seed = 0,
     force: Force = False,
     strict: Strict = False,
@@ -288,17 +289,72 @@ def audit(
     """Find the shortcuts and label shift in a dated corpus, and the dates that look wrong."""
     from dubsar.api.dating_checks import audit_dates
 
-    result = audit_dates(inputs, output, catalogue=catalogue, seed=seed, force=force, strict=strict)
+    result = audit_dates(
+        inputs, output, catalogue=catalogue, weights=weights, seed=seed, force=force, strict=strict
+    )
     if as_json:
         print_json(result.to_json())
         return
     header = ("alone", "texts", "values", "accuracy", "majority", "information")
     print_table(header, [list(asdict(shortcut).values()) for shortcut in result.shortcuts])
+    if result.probes:
+        print()
+        print_table(
+            ("photographs", "chance", "seen", "unseen"),
+            [
+                (
+                    f"{p.target} from {p.evidence}",
+                    p.chance,
+                    p.seen,
+                    "-" if p.unseen is None else p.unseen,
+                )
+                for p in result.probes
+            ],
+        )
     print(f"\nDates to check: {len(result.suspects):,}")
     for row in result.suspects.head(_ROWS_PRINTED).itertuples():
         print(f"  {row.id}: {row.catalogue_period} in the catalogue, perhaps {row.suggested}")
     if output is not None:
         print(f"See {output / 'report.html'}")
+
+
+@app.command("group")
+def group_look_alikes(
+    inputs: Inputs,
+    output: Output,
+    catalogue: Catalogue = None,
+    pick: Annotated[int, typer.Option(help="How many to pick for dating by hand.")] = 30,
+    groups: Annotated[int | None, typer.Option(help="How many groups to make.")] = None,
+    weights: Weights = None,
+    seed: Seed = 0,
+    force: Force = False,
+    strict: Strict = False,
+    as_json: Json = False,
+) -> None:
+    """Group undated photographs that look alike, and pick those most worth dating by hand."""
+    from dubsar.api.dating_groups import group_photographs
+
+    result = group_photographs(
+        inputs,
+        output,
+        catalogue=catalogue,
+        pick=pick,
+        groups=groups,
+        weights=weights,
+        seed=seed,
+        force=force,
+        strict=strict,
+    )
+    picked, count = (
+        result.to_date.dropna(subset="pick")["id"].tolist(),
+        result.groups["group"].nunique(),
+    )
+    if as_json:
+        print_json({"groups": count, "to_date": picked, "skipped": len(result.skipped)})
+        return
+    print(f"Groups: {count}. See {output / 'report.html'}")
+    print(f"Write the periods of the {len(picked)} picked in {output / 'to-date.csv'}, then run:")
+    print(f"  dubsar date train {output / 'to-date.csv'} -o MODEL")
 
 
 app.command()(study)

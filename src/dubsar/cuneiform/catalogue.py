@@ -1,6 +1,7 @@
 """Catalogue entries, and reading them from a table: a user's own, or either of CDLI's."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path, PureWindowsPath
@@ -68,8 +69,12 @@ COLUMNS: dict[str, tuple[str, ...]] = {
     "transliteration": ("atf", "text"),
     "is_period_uncertain": (),
 }
-_SIZE = re.compile(r"(?:ca?\.?|~)?\s*(\d+(?:[.,]\d+)?)\s*(mm|cm)?\s*\??", re.IGNORECASE)
+_SIZE = re.compile(
+    r"(?:ca?\.?|~)?\s*\+?((?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d\d?)?)\s*(mm|cm)?\s*\??",
+    re.IGNORECASE,
+)
 _FILE = re.compile(r".+\.(?:atf|txt|json|jpe?g|png|tiff?)", re.IGNORECASE)
+_TOTAL = re.compile(r"(?:grand |sub)?totals?:?|sum(?:me)?:?|gesamt:?", re.IGNORECASE)
 _PLACEHOLDER = re.compile(
     r"[-–—?]\s*$|^[\W_]*$|(?<![^\W\d_])(?:unn|unnumbered|unknown|unassigned|no[ _]number)(?![^\W\d_])",
     re.IGNORECASE,
@@ -91,6 +96,14 @@ def read_rows(path: Path) -> Iterator[tuple[dict[str, str], str]]:
     columns = COLUMNS | PHOTOGRAPH_COLUMNS
     table = read_table(path, columns, required=("id_text", "museum_no", "designation", "image"))
     known = [name for name in table.columns if name in columns]
+    if len(table):
+        # Beside other columns that have it, NA is how R writes an empty cell, and not Neo-Assyrian.
+        facts = [name for name in known if name not in ("id_text", "period")]
+        if (table[facts] == "NA").any(axis=None):
+            table = table.replace("NA", "")
+        filled = (cell for cell in table.iloc[-1] if cell)
+        if _TOTAL.fullmatch(next(filled, "")):
+            table = table.iloc[:-1]
     rows = zip(
         table.index, zip(*(table[name].tolist() for name in known), strict=True), strict=True
     )
@@ -150,7 +163,7 @@ def make_entry(cells: Mapping[str, str], source: str) -> Entry:
 
 def _millimetres(cell: str, scale: int) -> float | None:
     """Catalogues write ``?``, ``0`` and remarks for a size that nobody measured."""
-    if not cell or not (size := _SIZE.fullmatch(cell)):
+    if not cell or not (size := _SIZE.fullmatch(unicodedata.normalize("NFKC", cell))):
         return None
     scale = {"mm": 1, "cm": 10}.get((size[2] or "").lower(), scale)
     return float(size[1].replace(",", ".")) * scale or None

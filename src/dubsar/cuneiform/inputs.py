@@ -102,7 +102,9 @@ def read_corpus(inputs: PathLike | Iterable[PathLike], catalogue: PathLike | Non
             raise InputError(f"{table} is not a catalogue, or has no rows.")
     with progress("Reading", len(files)) as advance:
         # Tables last, so that an edition is preferred to a catalogue's column of the same text.
-        for resolved, file in sorted(files.items(), key=lambda f: f[1].suffix in TABLE_SUFFIXES):
+        for resolved, file in sorted(
+            files.items(), key=lambda f: f[1].suffix.lower() in TABLE_SUFFIXES
+        ):
             try:
                 if resolved in named:
                     found.texts.extend(own.texts)

@@ -69,6 +69,7 @@ _YEARS = re.compile(
     rf"[(,]?\s*(?:ca?\.?\s*)?\b(\d{{1,4}})(?:{_ERA})?\s*[-–—]\s*(?:AD\s*)?(\d{{1,4}}){_ERA}\s*\)?",
     re.IGNORECASE,
 )
+_CENTURY = re.compile(rf"([1-9]\d?)(?:st|nd|rd|th) c(?:entury|ent\.?|\.){_ERA}", re.IGNORECASE)
 
 
 def _key(name: str) -> str:
@@ -105,6 +106,10 @@ def _periods_in(part: str) -> list[Period]:
         if all(key in _BY_KEY for key in keys):
             return [_BY_KEY[key] for key in keys]
     years = _YEARS.search(part)
+    if century := _CENTURY.fullmatch(part):
+        last = int(century[1]) * 100
+        bc = century[2][0] in "Bb"
+        return [Period(part, *((-last, 99 - last) if bc else (last - 99, last)))]
     if years is None:
         return [Period(part)]
     start = int(years[1]) * (-1 if (years[2] or years[4])[0] in "Bb" else 1)

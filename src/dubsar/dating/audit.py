@@ -1,5 +1,7 @@
 """What in a dated corpus could fool a model or its tests, and which of its dates look wrong."""
 
+import re
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,12 +43,26 @@ def find_shortcuts(data: Labelled) -> list[Shortcut]:
     artifacts = data.examples.artifacts
     columns = {
         "collection": [own[0] if own else "" for own in data.collections],
-        "source": [a.entry.edition or (Path(a.source).name if a.text else "") for a in artifacts],
+        "source": [
+            a.entry.edition or file for a, file in zip(artifacts, _files(data), strict=True)
+        ],
         "provenience": [site_name(a.entry.provenience) for a in artifacts],
         "genre": [genre_name(a.entry.genre) for a in artifacts],
     }
     tables = {field: _by_period(data, values) for field, values in columns.items()}
     return [_shortcut(field, table) for field, table in tables.items() if len(table) > 1]
+
+
+def _files(data: Labelled) -> list[str]:
+    """Each text's file or zip. A file of one text says nothing, so its folder stands for it."""
+    paths = [
+        Path(re.sub(r", line \d+$|(?<=\.zip)/.*", "", a.source, flags=re.IGNORECASE))
+        if a.text
+        else None
+        for a in data.examples.artifacts
+    ]
+    texts = Counter(paths)
+    return [str(path if texts[path] > 1 else path.parent) if path else "" for path in paths]
 
 
 def _by_period(data: Labelled, values: list[str]) -> pd.DataFrame:

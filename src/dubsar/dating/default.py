@@ -198,7 +198,7 @@ class Default:
         """The periods that a text, or else a photograph, can be ``dated`` to."""
         reader = self.readers.get("readings", self.readers.get("signs"))
         own = [reader, self.sight.calibration if self.sight else None]
-        return np.any([each.thresholds < NEVER for each in own if each], axis=0)
+        return np.asarray(np.min([each.thresholds for each in own if each], axis=0) < NEVER)
 
     def decisive(self, examples: Examples, verdicts: Verdicts) -> list[list[str]]:
         """The words that spoke most for each best guess against the second."""

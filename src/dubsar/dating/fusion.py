@@ -29,10 +29,8 @@ def fit_with_photographs(
         raise InputError("The usable photographs are not of two or more periods.")
     pictured, lens = data.within(rows), Lens.suiting(shots, recipe)
     plan = hold_out(pictured, find_families(pictured.examples), seed)
-    looks = lens.look(
-        [replace(s, owner=row) for s, row in zip(shots, owners.tolist(), strict=True)]
-    )
-    learnt = learn_sight(pictured, lens, looks, plan)
+    shots = [replace(s, owner=row) for s, row in zip(shots, owners.tolist(), strict=True)]
+    learnt = learn_sight(pictured, lens, shots, plan)
 
     facts, labels = [fact for fact in evidence if fact in FACTS], pictured.labels[plan.held]
     by_fact = {f: held_out_facts(pictured, plan, f)[0] for f in facts}

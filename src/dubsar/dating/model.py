@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +18,7 @@ from dubsar.cuneiform.names import genre_name, site_name
 from dubsar.cuneiform.notation import NORMAL_FORM
 from dubsar.cuneiform.periods import CHRONOLOGY, PERIODS, Period
 from dubsar.cuneiform.texts import id_key
+from dubsar.dating.appearance.lens import NEEDS_TORCH, can_see, located
 from dubsar.dating.appearance.sight import Sight
 from dubsar.dating.default import Default
 from dubsar.dating.examples import Examples, Labelled
@@ -98,7 +98,7 @@ class DatingModel:
         """The same, finding its backbone under another name or in another folder."""
         if not isinstance(self.method, Default) or (sight := self.method.sight) is None:
             raise InputError("This model needs no --weights: it has no frozen backbone.")
-        sight = replace(sight, lens=replace(sight.lens, weights=weights))
+        sight = replace(sight, lens=replace(sight.lens, weights=located(weights)))
         return replace(self, method=replace(self.method, sight=sight))
 
     @property
@@ -193,17 +193,17 @@ def learnable(data: Labelled, evidence: tuple[str, ...]) -> tuple[tuple[str, ...
     def enough(has: Bools) -> bool:
         return has.sum() >= _FEWEST_BESIDE and len(set(data.labels[has])) > 1
 
-    why = "too few are dated, or all are of one period"
+    why = "too few are dated, or all are of one period."
     if enough(legible) and enough(photographed):
-        if find_spec("torch") and find_spec("transformers"):
+        if can_see():
             return evidence, []
-        why = 'they need torch. In the dubsar folder, run: pip install ".[neural]"'
+        why = NEEDS_TORCH
     if enough(legible) or (not enough(photographed) and legible.sum() >= photographed.sum()):
         dropped, had, name = [PHOTOGRAPH], photographed, "Photographs"
     else:
         dropped, had, name = ["text", "rulers"], legible, "Texts"
     kept = tuple(kind for kind in evidence if kind not in dropped)
-    return kept, [f"{name} were not learnt from: {why}."] if had.any() else []
+    return kept, [f"{name} were not learnt from: {why}"] if had.any() else []
 
 
 def usable(data: Labelled, evidence: tuple[str, ...]) -> tuple[Labelled, list[Skipped]]:

@@ -104,7 +104,7 @@ def decide(
     )
 
     def either(of_text: str, of_photograph: str) -> Strings:
-        return np.array([of_text, of_photograph], object)[alone.astype(int)]
+        return np.where(alone, of_photograph, of_text).astype(object)
 
     units, source = either("texts", "photographed artifacts"), either("signs", "photographs")
     every = np.array([period.name for period in periods], dtype=object)

@@ -12,7 +12,7 @@ from dubsar.core.workers import parallel_map
 from dubsar.cuneiform.periods import CHRONOLOGY
 from dubsar.dating.answers import SEPARATOR
 from dubsar.dating.appearance.attention import attend
-from dubsar.dating.appearance.lens import find_shots
+from dubsar.dating.appearance.lens import Shot, find_shots
 from dubsar.dating.appearance.sight import Sight
 from dubsar.dating.examples import Examples
 from dubsar.dating.model import DatingModel
@@ -85,7 +85,8 @@ def _add_photographs(
     cards: list[dict[str, Any]], examples: Examples, shares: Floats, sight: Sight
 ) -> None:
     """Faces for all, and for the first few where the model looked, which takes the backbone."""
-    lit, plain = [], []
+    lit: list[tuple[Shot, int, int]] = []
+    plain = []
     for shot in find_shots(examples.artifacts, sight.lens.whole):
         cards[shot.owner]["photographs"] += 1
         number = cards[shot.owner]["photographs"]

@@ -118,7 +118,7 @@ def honour(given: GivenBox, found: Layout) -> Layout:
 def _fitted(given: GivenBox, size: tuple[int, int]) -> Box:
     """In the pixels of this image, which may be a larger or smaller copy of the one drawn on."""
     scale, actual = np.divide(size, given.size or size), "{} x {}".format(*size)
-    if given.size and not np.isclose(*scale, rtol=0.01):
+    if given.size and not np.isclose(scale[0], scale[1], rtol=0.01):
         drawn = "{:g} x {:g}".format(*given.size)
         raise InputError(f"the box was drawn on an image of {drawn} pixels, and this is {actual}")
     start, end = scale * given.box[:2], scale * np.add(given.box[:2], given.box[2:])

@@ -113,7 +113,7 @@ def _shadows(rough: Grey, differs: Bools) -> Bools:
     _, labels = cv2.connectedComponents(morph(rough <= 5, cv2.MORPH_OPEN, 2).astype(np.uint8))
     plain = np.bincount(labels[~differs], minlength=labels.max() + 1)
     plain[0] = 0
-    return np.asarray((plain > 0.02 * labels.size)[labels])
+    return np.asarray((plain > 0.02 * labels.size).take(labels.astype(int)))
 
 
 def _plump(mask: Bools) -> bool:

@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
+from pathlib import Path
 
 from dubsar.core.cache import Cache, cache_key
 from dubsar.core.errors import InputError
@@ -29,16 +30,23 @@ class Survey:
 
 
 def content_hash(photograph: Photograph) -> str:
-    return _hash(photograph, _state(photograph))
+    """The file is read again only if it has changed."""
+    path = photograph.path.absolute()
+    try:
+        status = path.stat()
+        return _hash(path, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    except OSError as error:
+        raise InputError(f"{photograph.path} cannot be read ({error.strerror}).") from None
 
 
 def survey(photograph: Photograph, whole: bool = False) -> Survey:
     """Raises `InputError` if it is broken or, unless it is taken ``whole``, shows no tablet."""
-    return _survey(photograph, whole, content_hash(photograph))
+    return _survey(_absolute(photograph), whole, content_hash(photograph))
 
 
 def survey_all(photographs: Sequence[Photograph], whole: bool) -> list[Survey | str]:
     """For each, its survey or the reason that it has none."""
+    photographs = [_absolute(photograph) for photograph in photographs]
     jobs = [(photographs[i : i + _PER_JOB], whole) for i in range(0, len(photographs), _PER_JOB)]
     found: list[Survey | str] = []
     with progress("Finding faces", len(photographs)) as advance:
@@ -58,17 +66,14 @@ def _survey_some(job: tuple[Sequence[Photograph], bool]) -> list[Survey | str]:
     return found
 
 
-def _state(photograph: Photograph) -> tuple[int, ...]:
-    try:
-        status = photograph.path.stat()
-    except OSError as error:
-        raise InputError(f"{photograph.path} cannot be read ({error.strerror}).") from None
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+def _absolute(photograph: Photograph) -> Photograph:
+    path = photograph.path
+    return photograph if path.is_absolute() else replace(photograph, path=path.absolute())
 
 
 @lru_cache(2**17)
-def _hash(photograph: Photograph, _: tuple[int, ...]) -> str:
-    return file_hash(photograph.path)
+def _hash(path: Path, _: tuple[int, ...]) -> str:
+    return file_hash(path)
 
 
 @lru_cache(2**14)

@@ -5,8 +5,6 @@ import numpy as np
 
 from dubsar.core.arrays import Colour, Floats
 
-MEASURES = 10
-"""The length of :func:`measure`'s vector."""
 _MOST_BLUR = 3.0  # pixels
 
 
@@ -19,6 +17,13 @@ def measure(tile: Colour) -> Floats:
     hue = mean[0] - mean[1], mean[1] - mean[2], mean[0] - mean[2]
     contrast = spread.mean() - mean.mean(), spread[0] - spread[2], bands[-1] - mean.mean()
     return np.array([mean.mean(), *hue, *contrast, *np.diff(bands)], np.float32)
+
+
+def colourless(tile: Colour) -> Colour:
+    """Grey of a standard brightness and contrast, which no tint or exposure changes."""
+    grey = (tile / (tile.mean(axis=(0, 1), dtype=np.float32) + 1)).mean(axis=2)
+    grey = (grey - grey.mean()) / (grey.std() + 0.005)
+    return np.dstack([(125 + 40 * grey).clip(0, 255).astype(np.uint8)] * 3)
 
 
 def retake(tile: Colour, seed: int) -> Colour:

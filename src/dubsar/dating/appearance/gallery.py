@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dubsar.core.arrays import Floats, Ints
-from dubsar.dating.appearance.head import Rounds
+from dubsar.dating.appearance.head import Retakes, Rounds
 from dubsar.dating.novelty import UNFAMILIAR, UNUSUAL, Novelty
 
 _DIMENSIONS, _CAMERA_DIRECTIONS, _ROWS = 256, 24, 512
@@ -21,12 +21,13 @@ class Sketch:
     projection: Floats
 
     @classmethod
-    def fit(cls, vectors: Floats, shifts: Floats | None) -> "Sketch":
+    def fit(cls, vectors: Floats, retakes: Retakes | None) -> "Sketch":
         from sklearn.utils.extmath import randomized_svd
 
         scale = vectors.std(axis=0, dtype=np.float32) + 1e-3
         projection = np.random.default_rng(0).normal(size=(len(scale), _DIMENSIONS))
-        if shifts is not None and (count := min(_CAMERA_DIRECTIONS, min(shifts.shape) // 4)):
+        if retakes and (count := min(_CAMERA_DIRECTIONS, len(retakes.rows) // 4, len(scale) // 32)):
+            shifts = retakes.vectors.astype(np.float32) - vectors[retakes.rows]
             directions = randomized_svd(shifts / scale, count, random_state=0)[2]
             projection -= directions.T @ (directions @ projection)
         projection /= scale[:, None] * np.sqrt(len(scale))
@@ -65,10 +66,10 @@ class Gallery:
 
     @classmethod
     def fit(
-        cls, vectors: Floats, shifts: Floats | None, owners: Ints, rounds: Rounds
+        cls, vectors: Floats, retakes: Retakes | None, owners: Ints, rounds: Rounds
     ) -> tuple["Gallery", Floats]:
         """Also each tested row's remoteness from the rows that trained without it."""
-        sketch = Sketch.fit(vectors, shifts)
+        sketch = Sketch.fit(vectors, retakes)
         points, remote = sketch(vectors), np.zeros(len(vectors))
         for train, test in rounds:
             remote[test] = remoteness(points[test], points[train])

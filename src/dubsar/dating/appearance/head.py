@@ -1,4 +1,4 @@
-"""A linear head that prefers what holds across collections and cameras.
+"""A head that prefers what holds across collections and cameras.
 
 It is a ridge regression whose penalty is not only the usual one. Weights also pay for how far they
 part collections of one period, and for how far they move when a photograph is retaken.
@@ -11,6 +11,7 @@ import numpy as np
 from scipy import linalg
 
 from dubsar.core.arrays import Floats, Ints
+from dubsar.dating.appearance.expansion import Expansion, Landmarks
 from dubsar.dating.ngrams import indicator
 
 Rounds = Sequence[tuple[Ints, Ints]]
@@ -18,41 +19,61 @@ Rounds = Sequence[tuple[Ints, Ints]]
 
 _SMALL_UNIT = 10
 """A collection's photographs of a period count as one voice, once there are more than this."""
-_LEAST_RIDGE, _RIDGE_ROWS = 0.02, 200
+_LEAST_RIDGE, _RIDGE_ROWS = 0.25, 200
 _RETAKE_WEIGHT, _RETAKE_ROWS = 32, 80
 
 
 @dataclass(frozen=True)
+class Retakes:
+    """The vectors that other cameras gave for some ``rows``."""
+
+    rows: Ints
+    vectors: Floats
+
+
+@dataclass(frozen=True)
 class Head:
+    """A score for each period: linear in the vector, and in its likeness to the landmarks."""
+
     centre: Floats
     weights: Floats
+    landmarks: Landmarks
+    landmark_weights: Floats
+    bias: Floats
 
     def scores(self, vectors: Floats) -> Floats:
-        return np.asarray((vectors.astype(np.float32) - self.centre) @ self.weights)
+        centred = vectors.astype(np.float32) - self.centre
+        curved = self.landmarks.likeness(centred) @ self.landmark_weights
+        return np.asarray(centred @ self.weights + curved + self.bias)
+
+    def direction(self, vector: Floats, best: int, second: int) -> Floats:
+        """The change to one vector that would most widen one period's lead over another."""
+        straight, curved = (
+            w[:, best] - w[:, second] for w in (self.weights, self.landmark_weights)
+        )
+        return np.asarray(straight + self.landmarks.gradient(vector - self.centre, curved))
 
 
 class Problem:
-    """Rows with a label and a *unit*: one collection's photographs of one period.
-
-    ``shifts`` are changes that another camera made to some of the vectors.
-    """
+    """Rows with a label and a *unit*: one collection's photographs of one period."""
 
     def __init__(
-        self, vectors: Floats, labels: Ints, units: Ints, shifts: Floats | None = None
+        self,
+        vectors: Floats,
+        labels: Ints,
+        units: Ints,
+        retakes: Retakes | None = None,
+        curved: bool = False,
     ) -> None:
-        x = vectors.astype(np.float32)
-        self._mean, self._scale = x.mean(axis=0), x.std(axis=0) + 1e-3
+        self._expansion = Expansion.fit(vectors, curved)
+        x = self._expansion(vectors)
+        self._mean = x.mean(axis=0)
+        moved = x[:0] if retakes is None else self._expansion(retakes.vectors) - x[retakes.rows]
         x -= self._mean
-        x /= self._scale
-        moved = x[:0] if shifts is None else shifts.astype(np.float32) / self._scale
-        self._ridge = max(_LEAST_RIDGE, _RIDGE_ROWS / len(x))
+        self._ridge = _LEAST_RIDGE + _RIDGE_ROWS / len(x)
         if len(moved):  # a few hundred retakes cannot show every direction that a camera moves
-            self._ridge += _RETAKE_WEIGHT * _RETAKE_ROWS * float((moved**2).mean()) / len(moved)
-        # Few rows span few dimensions, and solving within those gives the same answer sooner.
-        self._basis = None
-        if len(x) + len(moved) < 0.7 * x.shape[1]:
-            self._basis = linalg.qr(np.vstack([x, moved]).T, mode="economic")[0]
-            x, moved = x @ self._basis, moved @ self._basis
+            spread = float((moved**2).sum()) / len(moved) / vectors.shape[1]
+            self._ridge += _RETAKE_WEIGHT * _RETAKE_ROWS * spread / len(moved)
         self._x, self._labels, self._classes = x, labels, int(labels.max()) + 1
         self._units = np.unique(units * self._classes + labels, return_inverse=True)[1]
         voices = 1 / (np.bincount(self._units) + _SMALL_UNIT)[self._units]
@@ -61,12 +82,22 @@ class Problem:
         self._gram = self._gram_of(np.arange(len(x)))
         self._retakes = moved.T @ moved * np.float32(_RETAKE_WEIGHT / max(len(moved), 1))
 
-    def head(self, between: float) -> Head:
-        """Fitted to all rows. ``between`` is the added price of parting one period's collections."""
-        centre, [weights] = self._solve(np.arange(len(self._x)), [between])
-        if self._basis is not None:
-            centre, weights = self._basis @ centre, self._basis @ weights
-        return Head(self._mean + centre * self._scale, weights / self._scale[:, None])
+    def head(self, between: float, periods: Ints, count: int) -> Head:
+        """Fitted to all rows. ``between`` is the added price of parting one period's collections.
+
+        It scores ``count`` periods, of which the labels stand for ``periods``.
+        """
+        centre, [solution] = self._solve(np.arange(len(self._x)), [between])
+        weights, expansion = np.zeros((len(solution), count), np.float32), self._expansion
+        weights[:, periods] = solution
+        straight, curved = np.split(weights, [expansion.components.shape[1]])
+        return Head(
+            expansion.centre,
+            expansion.components @ straight,
+            expansion.landmarks,
+            expansion.whitening @ curved,
+            -(self._mean + centre) @ weights,
+        )
 
     def held_out(self, rounds: Rounds, betweens: Sequence[float]) -> list[Floats]:
         """For each price, each tested row's scores from a head that lacked it. Others are 0."""
@@ -106,10 +137,3 @@ class Problem:
             factor = linalg.cho_factor(penalised.T, overwrite_a=True, check_finite=False)
             solutions.append(linalg.cho_solve(factor, targets, check_finite=False))
         return centre, solutions
-
-
-def informedness(guesses: Ints, labels: Ints, classes: int) -> Floats:
-    """For each label, recall less false alarms: 0 by chance, and near 1 if perfect on many rows."""
-    given, true = (values[:, None] == np.arange(classes) for values in (guesses, labels))
-    false_alarms = (given & ~true).sum(axis=0) / np.maximum((~true).sum(axis=0), 1)
-    return np.asarray((given & true).sum(axis=0) / (true.sum(axis=0) + 3) - false_alarms)

@@ -7,8 +7,8 @@ import numpy as np
 from dubsar.core.arrays import Bools, Floats, Ints
 from dubsar.dating import calibration
 from dubsar.dating.appearance.gallery import Gallery
-from dubsar.dating.appearance.head import Head, Problem, Rounds, informedness
-from dubsar.dating.appearance.lens import Lens, Looks, pooled
+from dubsar.dating.appearance.head import Problem, Retakes, Rounds
+from dubsar.dating.appearance.lens import Lens, Shot, pooled
 from dubsar.dating.appearance.sight import Sight, score_inputs
 from dubsar.dating.calibration import NEVER, fit_logits, softmax
 from dubsar.dating.examples import Labelled
@@ -19,9 +19,10 @@ from dubsar.dating.verdicts import THIN
 
 FEWEST_COLLECTIONS = 3
 """A period is never dated from a photograph unless it was tested on so many unseen collections."""
-CAMERA_TOO_TELLING = 0.45
-"""Nor if colour and sharpness alone pick it out so well, on a scale from 0 to 1."""
-_BETWEEN = (0.0, 4.0)
+CAMERA_TOO_TELLING = 0.8
+"""Nor if colour and sharpness alone pick it out so well, by the area under the ROC curve."""
+_BETWEEN, _MOST_BETWEEN = (0.3, 4.0), 12.0
+_FEWEST_TO_JUDGE, _MOST_FROM_ONE, _FEWEST_SURE = 10, 5, 15
 _MOST_RETAKES = 1000
 _NEVER_SEEN = -30.0
 
@@ -42,12 +43,10 @@ def collection_numbers(data: Labelled) -> Ints:
     )[1][1:]
 
 
-def retake_shifts(lens: Lens, looks: Looks) -> Floats:
-    """How far another camera moves the vectors of a sample of the photographs."""
-    # Chosen by content, so that folds and later runs find most of them in the cache.
-    rows = np.argsort([shot.survey.sha256 for shot in looks.shots])[:_MOST_RETAKES]
-    retaken = lens.look([looks.shots[row] for row in rows], retaken=True)
-    return np.asarray(retaken.vectors.astype(np.float32) - looks.vectors[rows])
+def retake_some(lens: Lens, shots: list[Shot]) -> Retakes:
+    """The sample is chosen by content, so that folds and later runs find most of it in the cache."""
+    rows = np.argsort([shot.survey.sha256 for shot in shots])[:_MOST_RETAKES]
+    return Retakes(rows, lens.retake([shots[row] for row in rows]))
 
 
 def by_photograph(rounds: Rounds, owners: Ints) -> Rounds:
@@ -57,13 +56,12 @@ def by_photograph(rounds: Rounds, owners: Ints) -> Rounds:
     ]
 
 
-def learn_sight(data: Labelled, lens: Lens, looks: Looks, plan: HeldOut) -> Learnt:
-    """Every artifact has a row in ``looks``. Some of the periods may have no artifact."""
-    owners, held, periods = looks.owners, plan.held, len(data.periods)
+def learn_sight(data: Labelled, lens: Lens, shots: list[Shot], plan: HeldOut) -> Learnt:
+    """Every artifact has a shot. Some of the periods may have no artifact."""
+    owners, held, periods = np.array([s.owner for s in shots]), plan.held, len(data.periods)
     collections, labels = collection_numbers(data), data.labels[plan.held]
     present, dense = np.unique(data.labels[owners], return_inverse=True)
     rounds, counts = by_photograph(plan.rounds, owners), np.bincount(owners)[held]
-    tested = np.concatenate([test for _, test in rounds])
 
     def held_out(by_shot: Floats) -> Floats:
         return pooled(by_shot, owners, len(data))[held]
@@ -74,46 +72,55 @@ def learn_sight(data: Labelled, lens: Lens, looks: Looks, plan: HeldOut) -> Lear
         return wide
 
     # Where the camera gives the period away, held-out collections cannot show that it is a shortcut.
-    guesses = Problem(looks.cameras, dense, collections[owners]).held_out(rounds, [0])[0].argmax(1)
-    camera = widened(informedness(guesses[tested], dense[tested], len(present))[None])[0]
+    [scores] = Problem(lens.cameras(shots), dense, collections[owners]).held_out(rounds, [0])
+    camera = _told_apart(widened(held_out(scores)), labels)
     betrayed = camera > CAMERA_TOO_TELLING
     away = _from_unseen_collection(data, collections, plan)
     witnesses = np.array(
         [len(set(collections[held][away & (labels == p)])) for p in range(periods)]
     )
     guarded = betrayed.any() or witnesses[present].min() < FEWEST_COLLECTIONS
-    shifts = retake_shifts(lens, looks) if guarded else None
+    lens = replace(lens, guarded=bool(guarded))
+    looks = lens.look(shots)
+    retakes = retake_some(lens, shots) if guarded else None
 
-    problem = Problem(looks.vectors, dense, collections[owners], shifts)
+    problem = Problem(looks.vectors, dense, collections[owners], retakes, curved=True)
     artifacts = np.bincount(data.labels, minlength=periods)
     weights = calibration.importance(labels, np.ones(len(labels), bool))
     trials = []
-    for between, scores in zip(_BETWEEN, problem.held_out(rounds, _BETWEEN), strict=True):
+    # Pooling averages away what varies within a collection, so what varies between them costs more.
+    prices = sorted({min(_MOST_BETWEEN, price * float(np.median(counts))) for price in _BETWEEN})
+    for between, scores in zip(prices, problem.held_out(rounds, prices), strict=True):
         inputs = score_inputs(widened(held_out(scores)), counts)
         trials.append((*_fit_blend(inputs, labels, weights, artifacts > 0), inputs, between))
     _, blend, inputs, between = min(trials, key=lambda trial: trial[0])
-    head = problem.head(between)
 
-    gallery, remote = Gallery.fit(looks.vectors, shifts, owners, rounds)
+    gallery, remote = Gallery.fit(looks.vectors, retakes, owners, rounds)
     novelty = gallery.novelty(held_out(remote[:, None])[:, 0], periods)
     attested = artifacts >= THIN
     # An answer tested on its own collection's camera can show an error, but not the lack of one.
     wrong = np.einsum("tpi,pi->tp", inputs, blend).argmax(axis=1) != labels
     fitted = Calibration.fit(blend, inputs, novelty, attested, labels, away | wrong)
     tried = witnesses >= FEWEST_COLLECTIONS
-    fitted = replace(fitted, thresholds=np.where(tried & ~betrayed, fitted.thresholds, NEVER))
+    sure = (
+        softmax(fitted.read(inputs, novelty, attested, np.zeros(periods)).logits)
+        >= fitted.thresholds
+    )
+    broad = _breadth(sure & away[:, None], collections[held]) >= _FEWEST_SURE
+    fitted = replace(
+        fitted, thresholds=np.where(tried & broad & ~betrayed, fitted.thresholds, NEVER)
+    )
     findings = fitted.read(inputs, novelty, attested, np.zeros(periods))
     mix = np.bincount(labels, weights, periods) + weights.min()
     sight = Sight(
         lens=lens,
-        head=Head(head.centre, widened(head.weights)),
+        head=problem.head(between, present, periods),
         gallery=gallery,
         calibration=fitted,
         artifacts=artifacts,
         mix=mix / mix.sum(),
         plausible_mass=calibration.fit_plausible_mass(softmax(findings.logits), labels),
         camera=camera,
-        guarded=bool(guarded),
         weight=0.0,
         fact_weights={},
         allowances=np.zeros(periods),
@@ -121,6 +128,24 @@ def learn_sight(data: Labelled, lens: Lens, looks: Looks, plan: HeldOut) -> Lear
     return Learnt(
         sight, findings, _remarks(data, sight, tried, findings.logits.argmax(1), labels, away)
     )
+
+
+def _told_apart(scores: Floats, labels: Ints) -> Floats:
+    """For each period, the area under the ROC curve of its score: 0.5 by chance, 1 if perfect."""
+    from sklearn.metrics import roc_auc_score
+
+    areas = np.full(scores.shape[1], 0.5)
+    for period in np.flatnonzero(np.bincount(labels) >= _FEWEST_TO_JUDGE):
+        if (labels != period).any():
+            areas[period] = roc_auc_score(labels == period, scores[:, period])
+    return areas
+
+
+def _breadth(sure: Bools, collections: Ints) -> Ints:
+    """Each period's sure answers, counting only a few from a collection, since they err together."""
+    counts = np.zeros((collections.max() + 1, sure.shape[1]), int)
+    np.add.at(counts, collections, sure)
+    return np.asarray(counts.clip(max=_MOST_FROM_ONE).sum(axis=0))
 
 
 def _from_unseen_collection(data: Labelled, collections: Ints, plan: HeldOut) -> Bools:

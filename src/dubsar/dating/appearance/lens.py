@@ -1,13 +1,16 @@
 """From artifacts' photographs to vectors, each computed once and kept by the file's content."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
+from functools import cached_property
+from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
 
 import numpy as np
 
-from dubsar.core.arrays import Floats, Ints
+from dubsar.core.arrays import Colour, Floats, Ints
 from dubsar.core.cache import Cache, cache_key
 from dubsar.core.errors import InputError, needs_extra
 from dubsar.core.progress import progress
@@ -22,6 +25,7 @@ from dubsar.dating.appearance.tiles import Tile, cut_tiles, face_side
 from dubsar.dating.recipe import Recipe
 
 BACKBONE, SIDE = "facebook/dinov2-small", 84
+NEEDS_TORCH = 'they need torch. In the dubsar folder, run: pip install ".[neural]"'
 _VERSION = 1  # of tiles and vectors: a change to either makes stored models and caches wrong
 _DETAILS_PER_JOB, _FACES_PER_JOB = 48, 4
 
@@ -37,11 +41,10 @@ class Shot:
 
 @dataclass(frozen=True)
 class Looks:
-    """A row for each shot: the backbone's vector, and the measures of its camera."""
+    """A row for each shot: the backbone's vector."""
 
     shots: list[Shot]
     vectors: Floats
-    cameras: Floats
 
     @property
     def owners(self) -> Ints:
@@ -65,10 +68,20 @@ def find_shots(artifacts: Sequence[Artifact], whole: bool) -> list[Shot]:
         if isinstance(found, Survey):
             usable[row][found.sha256, found.layout.face.box] = photograph, found
     return [
-        Shot(row, photograph.path, found)
+        Shot(row, photograph.path.absolute(), found)
         for row, own in enumerate(usable)
         for photograph, found in [v for v in own.values() if v[0].side != "edge"] or own.values()
     ]
+
+
+def located(weights: str) -> str:
+    """A folder's full path, or else the name as it is."""
+    folder = Path(weights).expanduser()
+    return str(folder.resolve()) if folder.exists() else weights
+
+
+def can_see() -> bool:
+    return bool(find_spec("torch") and find_spec("transformers"))
 
 
 def embedding() -> ModuleType:
@@ -82,7 +95,7 @@ class Lens:
     """How photographs become vectors. It is part of a model, so that they always do so alike.
 
     ``side`` is a tile's. ``detail`` is set where the images are small close views, such as single
-    letters, and ``whole`` where no face is to be cut out.
+    letters, and ``whole`` where no face is to be cut out. A ``guarded`` lens sees no colour.
     """
 
     weights: str
@@ -90,63 +103,90 @@ class Lens:
     side: int
     detail: bool
     whole: bool
+    guarded: bool = False
     version: int = _VERSION
 
     @classmethod
     def suiting(cls, shots: Sequence[Shot], recipe: Recipe) -> "Lens":
-        weights = recipe.weights or BACKBONE
-        if (folder := Path(weights).expanduser()).exists():
-            weights = str(folder.resolve())
+        weights = located(recipe.weights or BACKBONE)
         detail = bool(np.median([max(shot.survey.layout.size) for shot in shots]) < THUMBNAIL)
         sha256 = embedding().weights_hash(weights)
         return cls(weights, sha256, recipe.resolution or SIDE, detail, recipe.view == "raw")
 
-    def tiles(self, shot: Shot) -> list[Tile]:
-        face, mask = load_face(shot.path, face_side(self.side, self.detail), shot.survey.layout)
-        return cut_tiles(face, mask, self.side, self.detail)
-
-    def look(self, shots: list[Shot], retaken: bool = False) -> Looks:
-        """``retaken`` shows the backbone each photograph as if from another camera."""
-        cache, keys = Cache.named("features"), [self.key(shot, retaken) for shot in shots]
-        stored = {key: cache.get(key) for key in keys}
-        missing = {key: shot for key, shot in zip(keys, shots, strict=True) if not stored[key]}
-        if missing:
-            stored.update(self._compute(list(missing.items()), retaken, cache))
-        rows = np.frombuffer(b"".join(stored[key] or b"" for key in keys), "<f2")
-        rows = rows.reshape(len(shots), -1) if shots else rows.reshape(0, camera.MEASURES)
-        return Looks(shots, rows[:, camera.MEASURES :], rows[:, : camera.MEASURES])
-
-    def key(self, shot: Shot, purpose: object) -> str:
-        return cache_key(
-            replace(self, weights=""), shot.survey.sha256, shot.survey.layout.face, purpose
-        )
-
-    def _compute(
-        self, missing: list[tuple[str, Shot]], retaken: bool, cache: Cache
-    ) -> Iterator[tuple[str, bytes]]:
-        embedding().frozen(self.weights, self.sha256)  # so that a fault shows before any work
-        size = _DETAILS_PER_JOB if self.detail else _FACES_PER_JOB
-        jobs = [(self, missing[i : i + size], retaken, cache) for i in range(0, len(missing), size)]
-        task = "Trying other cameras" if retaken else "Looking at photographs"
-        with progress(task, len(missing)) as advance, embedding().one_thread_each():
-            for done in parallel_map(_embed, jobs):
-                yield from done.items()
-                advance(len(done))
-
-
-def _embed(job: tuple[Lens, list[tuple[str, Shot]], bool, Cache]) -> dict[str, bytes]:
-    lens, shots, retaken, cache = job
-    tiles, pixels = [], []
-    for _, shot in shots:
+    def cut(self, shot: Shot) -> tuple[Colour, list[Tile]]:
+        """The face, and its tiles."""
         try:
-            tiles.append(lens.tiles(shot))
+            face, mask = load_face(shot.path, face_side(self.side, self.detail), shot.survey.layout)
         except InputError as error:
             raise InputError(f"{shot.path}: {error}") from None
-        seed = int(shot.survey.sha256[:16], 16)
-        pixels += [camera.retake(t.pixels, seed) if retaken else t.pixels for t in tiles[-1]]
-    vectors = embedding().embed(embedding().frozen(lens.weights, lens.sha256), pixels)
-    rows, done = iter(np.hstack([[camera.measure(tile) for tile in pixels], vectors])), {}
-    for (key, _), own in zip(shots, tiles, strict=True):
+        return face, cut_tiles(face, mask, self.side, self.detail)
+
+    def shown(self, pixels: Colour) -> Colour:
+        return camera.colourless(pixels) if self.guarded else pixels
+
+    def look(self, shots: list[Shot]) -> Looks:
+        return Looks(shots, self._rows(shots, "Looking at photographs", _vectors))
+
+    def retake(self, shots: list[Shot]) -> Floats:
+        """The vectors that other cameras would have given."""
+        return self._rows(shots, "Trying other cameras", _retaken_vectors)
+
+    def cameras(self, shots: list[Shot]) -> Floats:
+        """Each photograph's colour and sharpness."""
+        return self._rows(shots, "Measuring cameras", _measures)
+
+    def key(self, shot: Shot, purpose: str) -> str:
+        survey = shot.survey
+        return cache_key(self._nameless, survey.sha256, survey.layout.face, purpose)
+
+    @cached_property
+    def _nameless(self) -> "Lens":
+        """Weights are known by their hash, wherever they are kept."""
+        return replace(self, weights="")
+
+    def _rows(self, shots: list[Shot], task: str, work: "_Work") -> Floats:
+        cache, keys = Cache.named("features"), [self.key(shot, work.__name__) for shot in shots]
+        stored = {key: cache.get(key) or b"" for key in keys}
+        missing = list(
+            {k: shot for k, shot in zip(keys, shots, strict=True) if not stored[k]}.items()
+        )
+        size = _DETAILS_PER_JOB if self.detail else _FACES_PER_JOB
+        jobs = [(self, work, missing[i : i + size]) for i in range(0, len(missing), size)]
+        if jobs:
+            threads: AbstractContextManager[None] = nullcontext()
+            if work is not _measures:
+                threads = embedding().one_thread_each()
+            with progress(task, len(missing)) as advance, threads:
+                for done in parallel_map(_work_on, jobs):
+                    for key, row in done.items():
+                        cache.put(key, row)
+                    stored.update(done)
+                    advance(len(done))
+        rows = np.frombuffer(b"".join(stored[key] for key in keys), "<f2")
+        return rows.reshape(len(shots), -1 if shots else 0)
+
+
+_Work = Callable[[Lens, list[tuple[Colour, int]]], Floats]
+"""A row for each tile, given with a seed of its photograph's own."""
+
+
+def _work_on(job: tuple[Lens, _Work, list[tuple[str, Shot]]]) -> dict[str, bytes]:
+    lens, work, shots = job
+    tiles = [(key, int(shot.survey.sha256[:16], 16), lens.cut(shot)[1]) for key, shot in shots]
+    rows, done = iter(work(lens, [(t.pixels, seed) for _, seed, own in tiles for t in own])), {}
+    for key, _, own in tiles:
         done[key] = np.sum([tile.weight * next(rows) for tile in own], 0).astype("<f2").tobytes()
-        cache.put(key, done[key])
     return done
+
+
+def _vectors(lens: Lens, tiles: list[tuple[Colour, int]]) -> Floats:
+    backbone = embedding().frozen(lens.weights, lens.sha256)
+    return np.asarray(embedding().embed(backbone, [lens.shown(pixels) for pixels, _ in tiles]))
+
+
+def _retaken_vectors(lens: Lens, tiles: list[tuple[Colour, int]]) -> Floats:
+    return _vectors(lens, [(camera.retake(pixels, seed), seed) for pixels, seed in tiles])
+
+
+def _measures(_: Lens, tiles: list[tuple[Colour, int]]) -> Floats:
+    return np.stack([camera.measure(pixels) for pixels, _ in tiles])

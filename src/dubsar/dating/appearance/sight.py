@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dubsar.core.arrays import Bools, Floats, Ints
+from dubsar.cuneiform.faces.finder import THUMBNAIL
 from dubsar.dating.appearance.gallery import Gallery, remoteness
 from dubsar.dating.appearance.head import Head
 from dubsar.dating.appearance.lens import Lens, Looks, find_shots, pooled
@@ -24,8 +25,8 @@ def score_inputs(scores: Floats, photographs: Ints) -> Floats:
 class Sight:
     """``artifacts`` counts each period's photographed ones, and ``mix`` is the prior assumed.
 
-    ``camera`` is how well colour and sharpness alone picked out each period in training, from 0 to 1.
-    If too well, the head was ``guarded`` against them. ``weight`` is a photograph's say beside a
+    ``camera`` is how well colour and sharpness alone picked out each period in training.
+    ``weight`` is a photograph's say beside a
     text, and ``fact_weights`` the catalogue's beside a photograph.
     """
 
@@ -37,7 +38,6 @@ class Sight:
     mix: Floats
     plausible_mass: float
     camera: Floats
-    guarded: bool
     weight: float
     fact_weights: dict[str, float]
     allowances: Floats
@@ -61,6 +61,9 @@ class Sight:
         if not len(rows):
             return rows, TextFindings.blank(0, offsets)
         remote = remoteness(self.gallery.sketch(looks.vectors), self.gallery.points)
+        if not self.lens.detail:  # a model of faces can make nothing of a thumbnail
+            tiny = [2 * max(shot.survey.layout.size) < THUMBNAIL for shot in looks.shots]
+            remote = np.where(tiny, np.maximum(remote, self.gallery.levels[-1] + 0.1), remote)
         both = pooled(np.c_[remote, self.head.scores(looks.vectors)], owners, len(rows))
         novelty = self.gallery.novelty(both[:, 0], len(offsets))
         found = self.calibration.read(

@@ -10,7 +10,8 @@ from dubsar.core.arrays import Colour, Floats, Grey
 PATCHES = 6
 _PATCHES_ACROSS = 3
 """A patch is this share of a square with the face's area: some three or four lines of writing."""
-_GROUND = 110
+_GROUND = 0.4
+"""The ground becomes the face's own colour, darkened so: the outline shows, and nothing else."""
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,9 @@ def face_side(side: int, detail: bool) -> int:
 
 def cut_tiles(face: Colour, mask: Grey, side: int, detail: bool) -> list[Tile]:
     """A ``detail``, such as one letter, is a single tile. Of a face, no ground is left to see."""
-    whole = (0, 0, *mask.shape[::-1])
-    face = np.where(mask[..., None] > 127, face, np.uint8(_GROUND))
+    whole = (0, 0, mask.shape[1], mask.shape[0])
+    ground = _GROUND * np.array(cv2.mean(face, mask)[:3])
+    face = np.where(mask[..., None] > 127, face, ground.astype(np.uint8))
     if detail:
         return [Tile(_resized(face, side), whole, 1.0)]
     boxes = _written_places(face, mask)
@@ -60,7 +62,8 @@ def _written_places(face: Colour, mask: Grey) -> list[tuple[int, int, int, int]]
         return np.asarray(means[: len(means) - side + 1, : means.shape[1] - side + 1])
 
     worth = (in_squares(relief) + 1e-6) * in_squares((mask > 127).astype(np.float32)) ** 8
-    boxes, least, reach = [], 0.3 * worth.max(), max(1, side * 2 // 3)
+    boxes: list[tuple[int, int, int, int]] = []
+    least, reach = 0.3 * worth.max(), max(1, side * 2 // 3)
     while len(boxes) < PATCHES and worth.max() >= least:
         y, x = map(int, np.unravel_index(worth.argmax(), worth.shape))
         boxes.append((x, y, side, side))
