@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -134,6 +135,13 @@ def test_a_camera_that_follows_the_period_is_disregarded_and_reported(recipe, tm
     assert not model.method.datable().any()
     swapped = corpus(tmp_path / "swapped", 10, tinted(1))
     assert evaluate_dates(swapped, model=tmp_path / "model").scores.accuracy > 0.7
+
+
+def test_whole_photographs_can_be_cross_validated(seeing, recipe):
+    raw = replace(recipe, view="raw")
+    scores = evaluate_dates(seeing.parent / "old", folds=True, recipe=raw).scores
+    assert scores.texts == 150
+    assert scores.accuracy > 0.9
 
 
 def test_one_collection_is_never_dated(recipe, tmp_path):
