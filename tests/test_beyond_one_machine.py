@@ -191,3 +191,27 @@ def test_two_processes_train_one_network(tmp_path):
         pd.read_csv(tmp_path / name / "losses.csv").context for name in ("run", "alone")
     )
     assert np.allclose(together, alone, rtol=0.05) and not np.allclose(together, alone, rtol=1e-5)
+
+
+def test_photograph_features_on_a_cluster(cluster, tmp_path, monkeypatch):
+    torch = pytest.importorskip("torch", reason="needs the neural extra")
+    from dubsar.dating.networks.backbones import untrained_backbone
+
+    torch.manual_seed(0)
+    config = {"model_type": "resnet", "embedding_size": 8, "hidden_sizes": [8, 8], "depths": [1, 1]}
+    untrained_backbone(json.dumps(config)).model.save_pretrained(tmp_path / "weights")
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "photos").mkdir()
+    for number, noise in enumerate(
+        np.random.default_rng(0).integers(0, 255, (12, 40, 40, 3), np.uint8)
+    ):
+        Image.fromarray(noise).save(f"photos/{number}.png")
+    client, before = cluster[0], jobs_done(cluster[0])
+    with dubsar.on_scheduler(client.scheduler.address):
+        dubsar.group_photographs("photos", "remote", pick=3, weights="weights")
+    assert jobs_done(client) >= before + 2
+    monkeypatch.setenv("DUBSAR_CACHE", str(tmp_path / "cache"))
+    dubsar.group_photographs("photos", "local", pick=3, weights="weights")
+    assert (tmp_path / "remote" / "groups.csv").read_bytes() == (
+        tmp_path / "local" / "groups.csv"
+    ).read_bytes()

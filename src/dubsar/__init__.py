@@ -7,7 +7,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from dubsar.core.errors import InputError
-from dubsar.signs.recipe import SignRecipe
 
 if TYPE_CHECKING:
     from dubsar.api.compose import compose_corpus
@@ -29,6 +28,7 @@ if TYPE_CHECKING:
     from dubsar.api.tablets import convert_to_unicode
     from dubsar.core.workers import on_scheduler
     from dubsar.dating.recipe import Recipe
+    from dubsar.signs.recipe import SignRecipe
     from dubsar.workbench.server import open_workbench
 
 __version__ = "0.1.0"
@@ -87,6 +87,7 @@ _MODULES = {
     "api.dating_groups": "group_photographs",
     "api.study": "run_study",
     "dating.recipe": "Recipe",
+    "signs.recipe": "SignRecipe",
     "core.workers": "on_scheduler",
     "workbench.server": "open_workbench",
 }

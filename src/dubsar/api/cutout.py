@@ -24,7 +24,7 @@ from dubsar.core.runs import (
     write_skipped,
 )
 from dubsar.core.tables import write_csv
-from dubsar.core.workers import parallel_map
+from dubsar.core.workers import map_images
 from dubsar.cuneiform.faces.boxes import GivenBox, read_boxes
 from dubsar.cuneiform.faces.cutting import choose_layout, load_face
 from dubsar.cuneiform.faces.finder import VERSION, WORKING_SIDE, Layout
@@ -78,7 +78,8 @@ def cut_out_faces(
     given = read_boxes(tables[0], images) if tables and images else {}
     cache, cuts, skipped = Cache(folder.absolute() / _UNFINISHED), [], []
     with progress("Cutting out", len(images)) as advance:
-        for result in parallel_map(_cut, [(path, given.get(path), cache) for path in images]):
+        jobs = [(path, given.get(path), cache) for path in images]
+        for result in map_images(_cut, jobs, *images[:1]):
             if isinstance(result, Skipped):
                 skipped.append(result)
             else:

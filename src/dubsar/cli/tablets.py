@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from dubsar.cli.common import Force, Inputs, Json, Output, Strict, group, print_json
+from dubsar.cli.common import Force, Inputs, Json, Output, Scheduler, Strict, group, print_json
 
 app = group("Tools for cuneiform tablets.")
 
@@ -20,6 +20,7 @@ def cutout(
     boxes: Annotated[
         Path | None, typer.Option(help="Boxes to use: a corrected faces.csv, or CuneiML's JSON.")
     ] = None,
+    scheduler: Scheduler = None,
     force: Force = False,
     strict: Strict = False,
     as_json: Json = False,

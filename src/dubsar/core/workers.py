@@ -49,7 +49,7 @@ def on_scheduler(address: str) -> Iterator[None]:
     with needs_extra("--scheduler", "cluster"):
         from distributed import Client
     try:
-        client: Any = Client(address, timeout=_PATIENCE_SECONDS, set_as_default=False)
+        client: Any = Client(address, timeout=_PATIENCE_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise InputError(f"There is no Dask scheduler at {address} ({error}).") from None
     with client:

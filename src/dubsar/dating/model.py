@@ -28,7 +28,7 @@ from dubsar.dating.recipe import Recipe
 from dubsar.dating.store import flatten, restore
 
 BUILT_IN = Path(__file__).parent / "built_in"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 1
 _KIND = "dating model"
 _FEWEST_BESIDE = 10
 

@@ -11,7 +11,7 @@ from dubsar.core.errors import InputError
 from dubsar.core.images import image_size, load_colour
 from dubsar.core.progress import progress
 from dubsar.core.runs import file_hash
-from dubsar.core.workers import parallel_map
+from dubsar.core.workers import map_images
 from dubsar.cuneiform.faces.boxes import GivenBox
 from dubsar.cuneiform.faces.cutting import choose_layout
 from dubsar.cuneiform.faces.finder import VERSION, WORKING_SIDE, Layout, View
@@ -50,7 +50,7 @@ def survey_all(photographs: Sequence[Photograph], whole: bool) -> list[Survey | 
     jobs = [(photographs[i : i + _PER_JOB], whole) for i in range(0, len(photographs), _PER_JOB)]
     found: list[Survey | str] = []
     with progress("Finding faces", len(photographs)) as advance:
-        for done in parallel_map(_survey_some, jobs):
+        for done in map_images(_survey_some, jobs, *(each.path for each in photographs[:1])):
             found += done
             advance(len(done))
     return found

@@ -14,7 +14,7 @@ from dubsar.core.arrays import Colour, Floats, Ints
 from dubsar.core.cache import Cache, cache_key
 from dubsar.core.errors import InputError, needs_extra
 from dubsar.core.progress import progress
-from dubsar.core.workers import parallel_map
+from dubsar.core.workers import map_images
 from dubsar.cuneiform.faces.cutting import load_face
 from dubsar.cuneiform.faces.finder import THUMBNAIL
 from dubsar.cuneiform.faces.survey import Survey, survey_all
@@ -157,7 +157,7 @@ class Lens:
             if work is not _measures:
                 threads = embedding().one_thread_each()
             with progress(task, len(missing)) as advance, threads:
-                for done in parallel_map(_work_on, jobs):
+                for done in map_images(_work_on, jobs, shots[0].path):
                     for key, row in done.items():
                         cache.put(key, row)
                     stored.update(done)
