@@ -25,6 +25,7 @@ def contents(atf):
         ("@tablet\n", "@Tablet"),
         ("@obverse", "@obverse?"),
         ("@obverse", "obverse"),
+        ("\n2.", "\n\ufeff # pasted from another file\n2."),
         ("\n", "\r\n"),
         ("\n", " \r"),
         ("\n2.", "\n& rest broken\n2."),
@@ -84,3 +85,17 @@ def test_plain_lines_are_named_after_their_file_and_keep_their_numerals(tmp_path
 @pytest.mark.parametrize("head", ["&Q000001", "&X000001\n@composite", "&P1 = S 1 (composite)"])
 def test_composites_are_known(head):
     assert parse_atf(f"{head}\n1. lugal").texts[0].composite
+
+
+def test_headers_without_a_p_number():
+    atf = parse_atf("&BM 12 = A 1\n1. a\n& = A 2\n1. b\n&\n1. c\n")
+    assert contents(atf) == [("BM 12", ["a"]), ("A 2", ["b"]), ("line 5", ["c"])]
+
+
+def test_a_break_outlasts_the_prose_after_it():
+    (text,) = parse_atf("1. a\n$ broken\nsee the other copy\n2'. b\n").texts
+    assert [line.after_break for line in text.lines] == [False, True]
+
+
+def test_a_file_name_from_macos_gives_the_usual_id():
+    assert parse_atf("1. a", default_id="Ku\u0308ltepe 1").texts[0].id == "Kültepe 1"

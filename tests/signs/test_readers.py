@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,8 @@ from dubsar.core.errors import InputError
 from dubsar.signs.corpus import read_corpus
 from dubsar.signs.crops import load_crops
 from dubsar.signs.order import LINE_EDGE, UNKNOWN
+from dubsar.signs.readers import read_sources
+from dubsar.signs.readers.glyph_xml import reading_order
 
 BOXES = {"a": (10, 10, 20, 30), "b": (40, 10, 20, 30), "c": (70, 10, 20, 30)}
 
@@ -102,8 +105,9 @@ def test_alto_in_tenths_of_a_millimetre(tmp_path, expected):
     )
     corpus, pngs, _ = load(write(tmp_path / "page.xml", xml))
     assert (pngs, list(corpus.table.label)) == (expected, list("abc"))
-    with pytest.raises(InputError, match="mm10"):
-        load(write(tmp_path / "page.xml", xml.replace(' WIDTH="200"', "")))
+    for width in ("", ' WIDTH="0"'):
+        with pytest.raises(InputError, match="mm10"):
+            load(write(tmp_path / "page.xml", xml.replace(' WIDTH="200"', width)))
 
 
 def test_coco(tmp_path, expected):
@@ -236,3 +240,121 @@ def test_a_position_used_twice_gives_no_context(tmp_path, caplog):
     corpus = read_corpus([write(tmp_path / "t.csv", "image,position\na,1\nb,2\nc,2\n")])
     assert not corpus.order.exists
     assert "line 4" in caplog.text
+
+
+def in_regions(order):
+    """A region for each glyph, inside a region that the reading order may name."""
+    head, _, rest = page_xml("").partition("<TextRegion>")
+    lines = (page_xml(name).split("<TextRegion>")[1].split("</Page>")[0] for name in "abc")
+    regions = "".join(
+        f'<TableRegion id="{name}"><TextRegion>{line}</TableRegion>'
+        for name, line in zip("abc", lines, strict=True)
+    )
+    return f"{head}<ReadingOrder>{order}</ReadingOrder>{regions}</Page>{rest.split('</Page>')[1]}"
+
+
+def test_a_reading_order_of_groups_within_groups(tmp_path, page):
+    order = (
+        '<OrderedGroup><OrderedGroupIndexed index="1"><RegionRefIndexed index="1" regionRef="a"/>'
+        '<RegionRefIndexed index="0" regionRef="b"/></OrderedGroupIndexed>'
+        '<RegionRefIndexed index="0" regionRef="c"/></OrderedGroup>'
+    )
+    corpus = read_corpus([write(tmp_path / "1.xml", in_regions(order))])
+    assert "".join(corpus.table.label) == "cba"
+
+
+def test_columns_are_read_downwards():
+    column = [(0, 40, 9, 9), (1, 0, 9, 9), (0, 20, 9, 9)]
+    assert reading_order(column, None) == reading_order(column, "top-to-bottom") == [1, 2, 0]
+    assert reading_order(column, "bottom-to-top") == [0, 2, 1]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("notes.csv", "Musée;année\n".encode("cp1252")),
+        ("notes.tsv", "site\tyear\n".encode("utf-16")),
+        ("settings.json", b"{'zoom': 2}"),
+        ("empty.xml", b""),
+    ],
+)
+def test_a_stray_file_among_crops_is_passed_over(tmp_path, page, caplog, name, content):
+    (tmp_path / name).write_bytes(content)
+    assert read_corpus([tmp_path]).table.image.tolist() == ["page.png"]
+    assert name in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("mine.csv", "image,label\npage.png,é\n".encode("cp1252"), "not UTF-8"),
+        ("mine.csv", "image,label\npage.png,a\n".encode("utf-16"), "not UTF-8"),
+        ("page.txt", "0 0.2 0.5 0.2 0.6\n".encode("utf-16"), "not UTF-8"),
+        ("mine.csv", b"version https://git-lfs.github.com/spec/v1\n", "Git LFS"),
+        ("mine.json", b'{"annotations": [', "not valid JSON"),
+        ("mine.xml", b"<alto><Layout>", "not valid XML"),
+    ],
+)
+def test_an_unreadable_list_of_tokens_is_never_passed_over(tmp_path, page, name, content, cause):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(InputError, match=cause):
+        read_corpus([tmp_path])
+
+
+def test_yolo_lists_each_folder_once(tmp_path, page, monkeypatch):
+    folder = tmp_path / "labels" / "set"
+    (folder / "images").mkdir(parents=True)
+    for number in range(4):
+        Image.fromarray(page).save(folder / "images" / f"{number}.JPG")
+        write(folder / "labels" / f"{number}.txt", "0 0.2 0.5 0.2 0.6\n")
+    listed, iterdir = [], Path.iterdir
+    monkeypatch.setattr(Path, "iterdir", lambda path: listed.append(path) or iterdir(path))
+    assert [source.problems for source in read_sources([folder])] == [{}] * 4
+    assert len(listed) == len(set(listed))
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"images": [{"id": 1}]}, "has no 'file_name'"),
+        ({"images": [{"id": 1, "file_name": name} for name in "ab"]}, "two images have the id 1"),
+        ({"annotations": [None]}, "lists of objects"),
+        ({"info": "\ud800"}, "half a character"),
+    ],
+)
+def test_coco_faults(tmp_path, change, cause):
+    content = json.dumps({"images": [], "annotations": []} | change)
+    with pytest.raises(InputError, match=cause):
+        read_corpus([write(tmp_path / "c.json", content)])
+
+
+def test_a_number_or_a_name_too_long_to_be_one_is_skipped(tmp_path, page):
+    images = [{"id": 1, "file_name": "page.png"}, {"id": 2, "file_name": "a" * 300}]
+    boxes = [{"image_id": 1, "bbox": [10**400, 0, 5, 5]}, {"image_id": 2, "bbox": [0, 0, 5, 5]}]
+    content = json.dumps({"images": images, "annotations": boxes})
+    first, second = read_corpus([write(tmp_path / "c.json", content)]).tokens.problem
+    assert "not four numbers" in first
+    assert "not found" in second
+
+
+def test_arrays_as_other_tools_save_them(tmp_path, page, expected):
+    path, images = tmp_path / "a.npz", 255 - np.stack(cut(page))
+    np.savez_compressed(
+        path, images=images[:, None], ids=[0, 1, 2], paths=[b"x\\a.png", b"b", b"c"]
+    )
+    corpus, pngs, _ = load(path)
+    assert (pngs, list(corpus.table.label)) == (expected, list("abc"))
+    path.write_bytes(path.read_bytes()[:80] + bytes(20) + path.read_bytes()[100:])
+    with pytest.raises(InputError, match="plain arrays"):
+        load(path)
+    np.savez(path, images=np.full((1, 2, 2), "x"), ids=[0])
+    with pytest.raises(InputError, match="as numbers"):
+        load(path)
+
+
+def test_any_spelling_finds_a_signs_image_and_a_text_is_read_once(tmp_path, page):
+    (tmp_path / "page.png").rename(tmp_path / "sza3.png")
+    write(tmp_path / "t.atf", "&P1\n&P1\n1. sza3 ša₃ šà\n&P000001\n1. sza3\n")
+    corpus = read_corpus([tmp_path])
+    assert corpus.table.image.tolist() == ["sza3.png"] * 3
+    assert [item.record for item in corpus.skipped] == ["P000001, line 5"]

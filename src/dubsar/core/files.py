@@ -34,6 +34,11 @@ def existing_paths(inputs: PathLike | Iterable[PathLike]) -> list[Path]:
     return list({path.resolve(): path for path in paths}.values())
 
 
+def is_litter(name: str) -> bool:
+    """Whether a file is hidden, or one that a system or Excel leaves about."""
+    return name.startswith((".", "~$")) or name.casefold() in _LITTER
+
+
 def walk(path: Path) -> list[Path]:
     """The file itself, or the files under a folder in natural order.
 
@@ -51,7 +56,7 @@ def _walk(folder: Path, seen: set[Path], depth: int) -> list[Path]:
         raise InputError(f"{folder} is past the limit of {limits.MAX_DEPTH} nested folders.")
     files = []
     for entry in sorted(os.scandir(folder), key=lambda e: (natural_key(e.name), e.name)):
-        if entry.name.startswith((".", "~$")) or entry.name.casefold() in _LITTER:
+        if is_litter(entry.name):
             continue
         child = folder / entry.name
         if re.search("[\ud800-\udfff]", entry.name):

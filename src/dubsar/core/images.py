@@ -12,6 +12,7 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from dubsar.core.arrays import Colour, Grey
 from dubsar.core.errors import InputError
+from dubsar.core.limits import MAX_PIXELS
 from dubsar.core.text import refuse_pointer
 
 IMAGE_SUFFIXES = (
@@ -20,7 +21,6 @@ IMAGE_SUFFIXES = (
     # Not readable, but listed so that they are reported rather than passed over.
     *(".heic", ".heif", ".svg", ".dng", ".cr2", ".nef"),
 )
-MAX_PIXELS = 500_000_000
 
 _ORIENTATION = 0x0112
 _LIFTING = threading.Lock()

@@ -31,9 +31,13 @@ MAX_REMARK = 2_000
 """Characters in a remark within a line, or in a fact of a catalogue."""
 
 
+class LimitError(InputError):
+    """The input is too large, whatever else it may be."""
+
+
 def check_limit(source: object, found: int, limit: int, what: str) -> None:
     if found > limit:
-        raise InputError(f"{source} is past the limit of {limit:,} {what}. Split it into parts.")
+        raise LimitError(f"{source} is past the limit of {limit:,} {what}. Split it into parts.")
 
 
 def check_unpacked(source: object, archive: ZipFile, limit: int) -> None:

@@ -31,9 +31,8 @@ def readings(path: Path) -> dict[str, Callable[[], Rows]]:
     if is_workbook(path):
         return _sheets(path)
     text = read_text(path)
-    # Lines can be counted at once, and without quotes each is a row.
-    if '"' not in text:
-        check_limit(path, text.count("\n"), limits.MAX_ROWS, "rows")
+    if text.count("\n") > limits.MAX_ROWS:  # a line break within quotes ends no row
+        check_limit(path, re.sub('"[^"]*"', "", text).count("\n"), limits.MAX_ROWS, "rows")
     # The default, which is for the whole process, is shorter than a long transliteration.
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_TEXT_BYTES))
     return {delimiter: partial(_delimited, path, text, delimiter) for delimiter in ",;\t|"}

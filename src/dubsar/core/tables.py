@@ -79,7 +79,7 @@ def _find_header(
             if header := _best_row(path, start(), columns, required):
                 found[way] = header
         except InputError as error:  # quotes only make sense under the right separator
-            if is_workbook(path):
+            if is_workbook(path) or isinstance(error, limits.LimitError):
                 raise
             failures.append(error)
     if not found:

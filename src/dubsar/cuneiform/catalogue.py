@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path, PureWindowsPath
 
+from dubsar.core.limits import MAX_REMARK
+from dubsar.core.progress import log
 from dubsar.core.tables import read_table
 from dubsar.cuneiform.periods import parse_period
 from dubsar.cuneiform.photographs import PHOTOGRAPH_COLUMNS
@@ -73,6 +75,7 @@ _SIZE = re.compile(
     r"(?:ca?\.?|~)?\s*\+?((?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d\d?)?)\s*(mm|cm)?\s*\??",
     re.IGNORECASE,
 )
+_GROUPED = re.compile(r"(?<=^\d) (?=\d{3}\b)")  # 1 200
 _FILE = re.compile(r".+\.(?:atf|txt|json|jpe?g|png|tiff?)", re.IGNORECASE)
 _TOTAL = re.compile(r"(?:grand |sub)?totals?:?|sum(?:me)?:?|gesamt:?", re.IGNORECASE)
 _PLACEHOLDER = re.compile(
@@ -129,6 +132,10 @@ _COLUMN_KEYS = {name: [_key(n) for n in (name, *others)] for name, others in COL
 
 def make_entry(cells: Mapping[str, str], source: str) -> Entry:
     """An entry from cells under the names of :data:`COLUMNS`."""
+    if max(map(len, cells.values()), default=0) > MAX_REMARK:
+        cells = {
+            n: cell if n == "transliteration" else cell[:MAX_REMARK] for n, cell in cells.items()
+        }
     get = cells.get
     identifier = get("id_text") or get("museum_no") or get("designation") or ""
     if _FILE.fullmatch(identifier):
@@ -137,7 +144,8 @@ def make_entry(cells: Mapping[str, str], source: str) -> Entry:
     if period and get("is_period_uncertain", "").lower() in ("1", "1.0", "true"):
         period += " ?"
     height, width, thickness = (
-        _millimetres(get(size, ""), 1) or _millimetres(get(f"{size}_cm", ""), 10) for size in _SIZES
+        _millimetres(get(size, ""), 1, source) or _millimetres(get(f"{size}_cm", ""), 10, source)
+        for size in _SIZES
     )
     return Entry(
         id=identifier,
@@ -161,11 +169,18 @@ def make_entry(cells: Mapping[str, str], source: str) -> Entry:
     )
 
 
-def _millimetres(cell: str, scale: int) -> float | None:
+def _millimetres(cell: str, scale: int, source: str) -> float | None:
     """Catalogues write ``?``, ``0`` and remarks for a size that nobody measured."""
-    if not cell or not (size := _SIZE.fullmatch(unicodedata.normalize("NFKC", cell))):
+    if not cell:
+        return None
+    if not (size := _SIZE.fullmatch(_GROUPED.sub("", unicodedata.normalize("NFKC", cell)))):
         return None
     scale = {"mm": 1, "cm": 10}.get((size[2] or "").lower(), scale)
+    if scale == 1 and re.fullmatch(r"[1-9][.,]\d{3}", size[1]):
+        log.warning(
+            f"{source}: the size “{cell}” may be in thousands or decimals, and is not used."
+        )
+        return None
     return float(size[1].replace(",", ".")) * scale or None
 
 

@@ -1,21 +1,22 @@
 """From the user's files and folders to artifacts. A file's kind is recognised, never declared."""
 
 import gc
-import json
 import re
 import zipfile
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from dubsar.core import limits
 from dubsar.core.errors import InputError, Skipped
-from dubsar.core.files import PathLike, existing_paths, walk
+from dubsar.core.files import PathLike, existing_paths, is_litter, walk
 from dubsar.core.progress import progress
 from dubsar.core.runs import describe_skipped
 from dubsar.core.tables import TABLE_SUFFIXES
-from dubsar.core.text import read_text
+from dubsar.core.text import decode_text, parse_json, read_text, refuse_pointer
 from dubsar.cuneiform import cdli, cuneiml, oracc
 from dubsar.cuneiform.atf import parse_atf
 from dubsar.cuneiform.catalogue import Catalogue, Entry
@@ -30,6 +31,8 @@ _LOOKS_LIKE_JSON = re.compile(r"\s*(?:\[\s*)?\{\s*[\"']")
 # The rest of an Oracc export: glossaries and indexes, which hold no text of their own.
 _ORACC_APPARATUS = re.compile(r"(?:index-|gloss-).*|(?:metadata|corpus|sortcodes|.*-portal)\.json")
 _NO_ENTRY = Entry()
+# What zipfile raises for a damaged, encrypted or oddly compressed file.
+_BAD_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 
 
 @dataclass(frozen=True, slots=True)
@@ -212,28 +215,41 @@ def _read_file(path: Path) -> Records:
 
 def _read_zip(path: Path) -> Records:
     """An Oracc project, or any zip of texts. Nothing is unpacked to disk."""
+    refuse_pointer(path)
     records = Records()
     try:
         with zipfile.ZipFile(path) as archive:
+            limits.check_unpacked(path, archive, limits.MAX_ZIP_BYTES)
             for member in archive.infolist():
-                name, source = PurePosixPath(member.filename), f"{path}/{member.filename}"
-                if member.is_dir() or name.name[:1] == "." or _ORACC_APPARATUS.fullmatch(name.name):
+                inside = member.filename.replace("\\", "/")  # as some Windows tools write it
+                name, source = PurePosixPath(inside), f"{path}/{inside}"
+                if (
+                    inside[-1:] == "/"
+                    or is_litter(name.name)
+                    or _ORACC_APPARATUS.fullmatch(name.name)
+                ):
                     continue
                 try:
                     if name.suffix.lower() not in (".atf", ".txt", *_JSON_SUFFIXES):
                         raise InputError("only texts and JSON are read from a zip; unpack it")
-                    content = archive.read(member).decode("utf-8-sig")
-                    records.extend(_read_content(content, name, source))
-                except (InputError, UnicodeError, zipfile.BadZipFile, RuntimeError) as error:
+                    records.extend(_read_content(_unpack(archive, member, source), name, source))
+                except InputError as error:
                     records.skipped.append(Skipped(source, "file", str(error)))
-    except zipfile.BadZipFile as error:
+    except _BAD_ZIP as error:
         raise InputError(f"{path} is not a readable zip file ({error}).") from None
     return records
 
 
+def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo, source: str) -> str:
+    limits.check_limit(source, member.file_size, limits.MAX_TEXT_BYTES, "bytes")
+    try:
+        with archive.open(member) as file:
+            return decode_text(file.read(member.file_size + 1), source)
+    except _BAD_ZIP as error:
+        raise InputError(f"{source} cannot be unpacked ({error}).") from None
+
+
 def _read_content(content: str, name: PurePosixPath, source: str) -> Records:
-    if "\0" in content:
-        raise InputError(f"{source} is not a UTF-8 text file.")
     if not content.strip():  # Oracc exports an empty file for a text with no edition
         return Records([Text(name.stem, source=source)])
     if name.suffix.lower() in _JSON_SUFFIXES or _LOOKS_LIKE_JSON.match(content):
@@ -246,17 +262,14 @@ def _read_content(content: str, name: PurePosixPath, source: str) -> Records:
 
 def _read_json(content: str, source: str) -> Records:
     """One JSON value, or one to a line. Each is a record or a list of records."""
-    decoder, position, values = json.JSONDecoder(), 0, []
-    try:
-        while start := re.compile(r"\S").search(content, position):
-            value, position = decoder.raw_decode(content, start.start())
-            values += value if isinstance(value, list) else [value]
-    except (json.JSONDecodeError, RecursionError) as error:
-        raise InputError(f"{source} is not valid JSON ({error}).") from None
+    parsed = parse_json(content, source)
+    values = [item for value in parsed for item in (value if isinstance(value, list) else [value])]
+    limits.check_limit(source, len(values), limits.MAX_ROWS, "records")
     records = Records()
     for number, value in enumerate(values, 1):
         try:
-            records.extend(_read_record(value, source))
+            with limits.limited_nesting(source):
+                records.extend(_read_record(value, source))
         except (KeyError, TypeError, AttributeError, IndexError):
             reason = "not a text or catalogue of Oracc, CDLI or CuneiML"
             records.skipped.append(Skipped(source, f"record {number}", reason))
