@@ -47,14 +47,14 @@ def weights(tmp_path_factory):
     return random_resnet(tmp_path_factory.mktemp("tiny"))
 
 
-def photographs(folder, count, collections=12, periods=("Ur III", "Old Assyrian")):
+def photographs(folder, count, collections=12, periods=("Ur III", "Old Assyrian"), darker=0):
     """Each period is ruled in its own direction."""
     folder.mkdir()
     random, rows = np.random.default_rng(count), []
     for number in range(count):
         turn = number // collections % len(periods)
         ruled = np.tile(np.sin(np.arange(32) + random.uniform(0, 6)), (32, 1))
-        grey = 128 + 80 * np.rot90(ruled, turn) + random.normal(0, 10, (32, 32))
+        grey = 160 - darker * turn + 60 * np.rot90(ruled, turn) + random.normal(0, 10, (32, 32))
         name = f"{folder.name} {number}"
         Image.fromarray(grey.astype(np.uint8)).save(folder / f"{name}.png")
         rows.append((name, f"{name}.png", periods[turn], f"Museum {number % collections}"))
@@ -134,7 +134,7 @@ def test_a_period_missing_from_the_test_does_not_shift_the_others(kind, invent, 
 
 
 def test_nothing_is_dated_without_an_unseen_collection(invent, tmp_path):
-    corpus, recipe = invent("old", 144, collections=1).write(), Recipe(steps=40, **QUICK)
+    corpus, recipe = invent("old", 144, collections=1).write(), Recipe(steps=90, **QUICK)
     model = train_dating_model(corpus, tmp_path / "m", method="char-lstm", recipe=recipe).model
     table = predict_dates(invent(count=10).write(), model=tmp_path / "m").table
     assert (table["period"] == table["catalogue_period"]).mean() > 0.8
@@ -198,6 +198,14 @@ def test_a_resnet_dates_photographs_through_the_command(weights, tmp_path):
     assert set(seen["evidence"]) == {"photograph"} and "dated" in set(seen["status"])
     assert table.loc["P000001", ["status", "reason"]].tolist() == ["no-evidence", "no photograph"]
     assert table.loc["blank", "reason"] == "the image is blank"
+
+
+def test_a_period_that_its_camera_gives_away_is_never_dated(weights, tmp_path):
+    corpus = photographs(tmp_path / "in", 288, darker=60)
+    recipe = Recipe(weights=weights, resolution=32, view="raw", steps=80, **QUICK)
+    model = train_dating_model(corpus, tmp_path / "m", method="resnet-50", recipe=recipe).model
+    assert model.method.learnt.score == 1 and not model.method.datable().any()
+    assert any("colour and sharpness alone" in remark for remark in model.remarks)
 
 
 def test_resnet_101_trains_from_random_weights(tmp_path):

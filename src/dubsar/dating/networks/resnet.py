@@ -1,6 +1,6 @@
 """The fine-tuned ResNets of Chen et al. (2024), on whole photographs or on cutouts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, Self
 
@@ -11,12 +11,13 @@ from torch import Tensor, nn
 from dubsar.core.arrays import Bools
 from dubsar.core.errors import InputError
 from dubsar.cuneiform.periods import Period
+from dubsar.dating.appearance import camera
 from dubsar.dating.calibration import LEAST_PROBABILITY, NEVER, mass_before, softmax
 from dubsar.dating.examples import Examples, Labelled
 from dubsar.dating.families import find_families
 from dubsar.dating.methods import PHOTOGRAPH
 from dubsar.dating.networks.backbones import Backbone, load_backbone, untrained_backbone
-from dubsar.dating.networks.selection import hold_out
+from dubsar.dating.networks.selection import Parts, hold_out
 from dubsar.dating.networks.squares import Squares
 from dubsar.dating.networks.trainer import Classifier, Defaults, Learnt, check_objective, learn
 from dubsar.dating.recipe import Recipe
@@ -33,6 +34,7 @@ from dubsar.training.loop import seeded
 
 _DEFAULTS, _RESOLUTION = Defaults(30, 16, 3e-5, 0), 224
 _FAILURES_NAMED = 5
+_BETRAYED = 0.8  # the F1 of colour and sharpness alone, from which a period is never dated
 
 
 class ImageEncoder(nn.Module):
@@ -55,6 +57,32 @@ class ImageEncoder(nn.Module):
 
 def _classifier(backbone: Backbone, periods: int) -> Classifier:
     return Classifier(ImageEncoder(backbone), backbone.width, periods)
+
+
+def betrayed_periods(squares: Squares, data: Labelled, parts: Parts) -> Bools:
+    """The periods that colour and sharpness alone give away, even on held-out collections.
+
+    A network that has learnt only the camera would pass its test there, so the test shows nothing.
+    """
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.metrics import f1_score
+    from sklearn.preprocessing import scale
+
+    labels, train, held = (
+        flags[squares.owners] for flags in (data.labels, parts.train, parts.held)
+    )
+    measures = scale([camera.measure(squares.image(row)) for row in range(len(labels))])
+    probe = LogisticRegression(class_weight="balanced", max_iter=1000).fit(
+        measures[train], labels[train]
+    )
+    scores = f1_score(
+        labels[held],
+        probe.predict(measures[held]),
+        labels=range(len(data.periods)),
+        average=None,
+        zero_division=0,
+    )
+    return np.asarray(scores >= _BETRAYED)
 
 
 @dataclass(frozen=True)
@@ -86,6 +114,14 @@ class ResNet50:
             lambda: _classifier(backbone, len(data.periods)),
             *(squares, data, parts, recipe, _DEFAULTS, seed),
         )
+        if (betrayed := betrayed_periods(squares, data, parts)).any():
+            thresholds = np.where(betrayed, NEVER, learnt.trust.thresholds)
+            learnt = replace(learnt, trust=replace(learnt.trust, thresholds=thresholds))
+            names = ", ".join(data.periods[label].name for label in np.flatnonzero(betrayed))
+            remarks.append(
+                f"Told by colour and sharpness alone, so never dated: {names}. The network may have "
+                "learnt the cameras, and its probabilities may be far too high with another."
+            )
         config = backbone.model.config
         layers = 2 + sum(config.depths) * (3 if config.layer_type == "bottleneck" else 2)
         if layers != cls.LAYERS:

@@ -70,10 +70,13 @@ class Squares:
     def digest(self) -> str:
         return hashlib.sha256(b"".join(hashlib.sha256(f).digest() for f in self.files)).hexdigest()
 
+    def image(self, row: int) -> Colour:
+        decoded = cv2.imdecode(np.frombuffer(self.files[row], np.uint8), cv2.IMREAD_COLOR)
+        return cv2.cvtColor(np.asarray(decoded), cv2.COLOR_BGR2RGB)
+
     def tensor(self, chosen: Ints, random: np.random.Generator | None = None) -> Tensor:
         """(photographs, 3, side, side), from 0 to 1."""
-        files = (np.frombuffer(self.files[row], np.uint8) for row in chosen.tolist())
-        images = [np.asarray(cv2.imdecode(file, cv2.IMREAD_COLOR))[:, :, ::-1] for file in files]
+        images = [self.image(row) for row in chosen.tolist()]
         if random is not None:
             images = [augmented(image, random) for image in images]
         return torch.from_numpy(np.stack(images).astype(np.float32) / 255).permute(0, 3, 1, 2)
