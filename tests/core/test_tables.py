@@ -30,6 +30,7 @@ def read(tmp_path, content, name="t.csv"):
         'sep=;\n"image";"label";"source_width"\n"a.png";"NA";"1"\n"b.png";"001";"2"\n',
         "image,label,source_width\na.png,NA,1\nimage,label,source_width\nb.png,001,2\n",
         "\ufeffFile,label,source_width\na.png,NA,1\n\ufeffFile,Label,Source width\nb.png,001,2\n",
+        "image,label,source_width\na.png,NA\0,1\nb.png,001,2\n",
         "File:,signs.xlsx\nMade:,2026\nimage,label,source_width\na.png,NA,1\nb.png,001,2\n",
     ],
 )
@@ -58,7 +59,7 @@ def test_workbook_reads_as_the_clean_file(tmp_path):
         ("version https://git-lfs.github.com/spec/v1\n", "Git LFS"),
         ("image,label\na.png,é\n".encode("cp1252"), "line 2: the text is not UTF-8"),
         ("image,label\n".encode("utf-16"), "line 1: the text is not UTF-8"),
-        ("image,label\n".encode("utf-16-le"), "line 1: a NUL byte"),
+        ("image,label\n".encode("utf-16-le"), "NUL bytes"),
     ],
 )
 def test_faults_are_named(tmp_path, content, message):

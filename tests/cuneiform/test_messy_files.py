@@ -28,6 +28,12 @@ def test_a_text_finds_its_row(tmp_path, header, number):
     ]
 
 
+def test_ids_that_a_spreadsheet_shows_in_thousands(tmp_path):
+    for other, expected in (("123", "8113"), ("BM 1", "8,113")):
+        entries = read_catalogue(write(tmp_path / "c.csv", f'id\n"8,113"\n{other}\n'))
+        assert [entry.id for entry in entries] == [expected, other]
+
+
 def test_a_size_that_may_be_in_thousands_is_not_guessed(tmp_path, caplog):
     rows = "id;height\nA;1,200\nB;1\u00a0200\nC;45,125\nD;1,200 cm\n"
     entries = read_catalogue(write(tmp_path / "c.csv", rows))

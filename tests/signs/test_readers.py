@@ -130,7 +130,7 @@ def test_coco(tmp_path, expected):
 def test_yolo_boxes_and_polygons(tmp_path, expected):
     (tmp_path / "images").mkdir()
     (tmp_path / "page.png").rename(tmp_path / "images" / "page.PNG")
-    write(tmp_path / "data.yaml", "names: [no, 001]")
+    write(tmp_path / "data.yaml", "nc: 2\rnames: [no, 001]")
     write(
         tmp_path / "labels" / "page.txt",
         "0 0.2 0.5 0.2 0.6\n1 0.5 0.5 0.2 0.6 0.93\n1 0.7 0.2 0.9 0.2 0.9 0.8\n0 0.2\n",

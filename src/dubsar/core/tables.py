@@ -229,10 +229,7 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
     """Write CSV that Excel opens as UTF-8, with an apostrophe before text that it would run."""
 
     def guard(cell: object) -> object:
-        if not isinstance(cell, str):
-            return cell
-        text = cell.replace("\0", "")  # or the file could not be read again
-        return f"'{text}" if _FORMULA.match(text) else text
+        return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
     safe = table.astype(object).map(guard).rename(columns=guard)
     safe.to_csv(path, index=False, encoding="utf-8-sig", lineterminator="\r\n")

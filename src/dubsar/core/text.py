@@ -58,12 +58,10 @@ def decode_text(content: bytes, source: object) -> str:
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"{source}, line {line}: the text is not UTF-8. {_SAVE_AGAIN}") from None
-    if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
-        raise InputError(
-            f"{source}, line {line}: a NUL byte, so the file is damaged or not UTF-8. {_SAVE_AGAIN}"
-        )
-    return text
+    # Databases leave the odd NUL in a field. Many, or one at the very end, are another matter.
+    if text.count("\0") > len(text) / 10 or text.endswith("\0"):
+        raise InputError(f"{source} has NUL bytes, so it is damaged or not UTF-8. {_SAVE_AGAIN}")
+    return text.replace("\0", "")
 
 
 def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:

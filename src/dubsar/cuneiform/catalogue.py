@@ -76,6 +76,7 @@ _SIZE = re.compile(
     re.IGNORECASE,
 )
 _GROUPED = re.compile(r"(?<=^\d) (?=\d{3}\b)")  # 1 200
+_SHOWN_AS_NUMBER = re.compile(r"(?:\d{1,3}(?:[,\s]\d{3})?)?")
 _FILE = re.compile(r".+\.(?:atf|txt|json|jpe?g|png|tiff?)", re.IGNORECASE)
 _TOTAL = re.compile(r"(?:grand |sub)?totals?:?|sum(?:me)?:?|gesamt:?", re.IGNORECASE)
 _PLACEHOLDER = re.compile(
@@ -107,6 +108,9 @@ def read_rows(path: Path) -> Iterator[tuple[dict[str, str], str]]:
         filled = (cell for cell in table.iloc[-1] if cell)
         if _TOTAL.fullmatch(next(filled, "")):
             table = table.iloc[:-1]
+    # A spreadsheet shows P-numbers as 8,113. Among other IDs, that may be a museum's own number.
+    if "id_text" in table and all(map(_SHOWN_AS_NUMBER.fullmatch, table["id_text"])):
+        table = table.assign(id_text=[re.sub(r"\D", "", cell) for cell in table["id_text"]])
     rows = zip(
         table.index, zip(*(table[name].tolist() for name in known), strict=True), strict=True
     )

@@ -15,7 +15,8 @@ from dubsar.core.text import read_start, read_text
 from dubsar.signs.readers.source import Box, Rows, Source, bounding_box, measure_page
 
 _RECORD = re.compile(rb"^\W*\d+(?:\.0*)?(?:[ \t]+-?[\d.,]+(?:[eE][-+]?\d+)?){4}", re.MULTILINE)
-_NAMES = re.compile(rb"^[\x80-\xff]{0,3}names\s*:", re.MULTILINE)  # perhaps after a byte-order mark
+# At the start of a line, or after a byte-order mark.
+_NAMES = re.compile(rb"(?:^|[\r\n])[\x80-\xff]{0,3}names\s*:")
 
 
 def is_yolo(path: Path) -> bool:
