@@ -5,6 +5,7 @@ from PIL import Image
 from dubsar.api.dating import predict_dates
 from dubsar.cuneiform.inputs import read_corpus
 from dubsar.cuneiform.photographs import read_name
+from dubsar.cuneiform.texts import id_key
 
 CATALOGUE = """id,museum_no,accession_no,period
 P000001,VAT 08803,,Ur III
@@ -147,3 +148,7 @@ def test_the_matching_can_be_corrected(catalogue, tmp_path):
     table.to_csv(path)
     corpus = read_corpus([folder, path], catalogue)
     assert shown(corpus) == {"P000002": ["P000001.jpg"], "P000005": ["YBC 7.jpg"]}
+
+
+def test_a_name_as_macos_stores_it_is_the_same_id():
+    assert id_key("Ku\u0308ltepe 1") == id_key("Kültepe 1")

@@ -93,9 +93,9 @@ def _claim(folder: Path, request: dict[str, object], force: bool) -> Path:
     """The hidden folder of work in progress. Only the same request may go on in it."""
     work, described = folder / ".fetch", json.dumps(request, sort_keys=True)
     record = work / "request.json"
-    if force or not record.exists() or record.read_text() != described:
+    if force or not record.exists() or record.read_text("utf-8") != described:
         check_output(folder, force)
         shutil.rmtree(work, ignore_errors=True)
         work.mkdir(parents=True)
-        record.write_text(described)
+        record.write_text(described, "utf-8")
     return work

@@ -41,8 +41,14 @@ class Cache:
         """Keep a result whole or not at all."""
         partial = self.path(key).with_name(f".{uuid.uuid4().hex}")
         partial.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_bytes(content)
-        partial.replace(self.path(key))
+        try:
+            partial.write_bytes(content)
+            partial.replace(self.path(key))
+        except PermissionError:  # on Windows, another thread may be writing the same result
+            if not self.path(key).exists():
+                raise
+        finally:
+            partial.unlink(missing_ok=True)
 
     def put(self, key: str, content: bytes) -> None:
         """Keep a result if possible. A full or read-only disk costs only time."""

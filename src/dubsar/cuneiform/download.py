@@ -102,7 +102,7 @@ class Client:
         """Save every page of a search in ``folder``, from where an earlier call stopped."""
         folder.mkdir(parents=True, exist_ok=True)
         record = folder / "next.json"
-        visited: list[str | None] = json.loads(record.read_text()) if record.exists() else [url]
+        visited: list[str | None] = json.loads(record.read_bytes()) if record.exists() else [url]
         while address := visited[-1]:
             with self._get(address, {"Accept": media_type}) as reply:
                 received = reply.headers.get("Content-Type", "").partition(";")[0].strip()

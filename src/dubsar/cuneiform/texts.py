@@ -1,6 +1,7 @@
 """What every reader of transliterations gives back."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -63,5 +64,5 @@ def id_key(identifier: str) -> str:
     if numbered := _NUMBERED.fullmatch(identifier.strip()):
         return f"{numbered[1].upper() or 'P'}{int(numbered[2]):06d}"
     # "BM 012915", "BM.12915" and a file called "bm_12915" are one tablet.
-    parts = re.findall(r"\d+|[^\W\d_]+", identifier.casefold())
+    parts = re.findall(r"\d+|[^\W\d_]+", unicodedata.normalize("NFC", identifier).casefold())
     return " ".join(part.lstrip("0") or "0" for part in parts) or identifier

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import torch
 from safetensors import SafetensorError
-from safetensors.torch import load_file
+from safetensors.torch import load
 from safetensors.torch import save as serialise
 from torch import nn
 from torch.optim import Optimizer
@@ -45,7 +45,7 @@ def restore(
 ) -> Losses | None:
     """Load the checkpoint and give its losses, unless it is past ``steps``."""
     try:
-        tensors = load_file(path)
+        tensors = load(path.read_bytes())  # not mapped, which on Windows would forbid replacing it
     except SafetensorError:
         raise InputError(f"The checkpoint {path} is damaged. Delete it to train afresh.") from None
     terms = sorted(key for key in tensors if key.startswith("loss/"))

@@ -1,5 +1,6 @@
 """``dubsar review``: the app, and serving it to this computer alone."""
 
+import mimetypes
 import os
 import socket
 import webbrowser
@@ -48,6 +49,9 @@ def build_app(folder: Path, port: int) -> FastAPI:
     app = FastAPI(lifespan=lifespan, openapi_url=None)
     app.add_middleware(Guard, port=port)
     app.include_router(desk.router)
+    # Windows takes these from its registry, where they are often wrong.
+    mimetypes.add_type("text/javascript", ".js")
+    mimetypes.add_type("text/css", ".css")
     app.mount("/static", StaticFiles(directory=HERE / "static"))
 
     @app.get("/theme.css")
