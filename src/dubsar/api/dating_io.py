@@ -14,6 +14,7 @@ from dubsar.core.files import PathLike, existing_paths
 from dubsar.core.progress import log
 from dubsar.core.runs import describe_skipped, file_hash, staged, write_manifest, write_skipped
 from dubsar.core.tables import write_csv
+from dubsar.core.workers import process_rank
 from dubsar.cuneiform.faces.survey import survey_all
 from dubsar.cuneiform.inputs import Artifact, read_corpus
 from dubsar.cuneiform.matching import UNMATCHED, Match, match_table
@@ -170,7 +171,8 @@ def resumable(recipe: Recipe, output: PathLike | None) -> Iterator[Recipe]:
         return
     folder = Path(output) / ".checkpoints"
     yield replace(recipe, checkpoints=folder)
-    shutil.rmtree(folder, ignore_errors=True)
+    if not process_rank():
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def warn(remarks: Iterable[str]) -> None:

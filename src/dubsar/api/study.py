@@ -18,7 +18,7 @@ from dubsar.core.files import PathLike
 from dubsar.core.progress import log
 from dubsar.core.runs import check_output, check_strict
 from dubsar.core.tables import write_csv
-from dubsar.core.workers import parallel_map
+from dubsar.core.workers import parallel_map, process_rank
 from dubsar.cuneiform.faces.survey import content_hash
 from dubsar.cuneiform.inputs import without_cycle_collection
 from dubsar.dating import study
@@ -196,7 +196,8 @@ class _Runner:
             checkpoints = self._folder / "checkpoints"
             recipe = replace(recipe, checkpoints=recipe.checkpoints or checkpoints)
             cache.put(key, kept := json.dumps(self._measure(cell, recipe, seed)).encode())
-            shutil.rmtree(checkpoints, ignore_errors=True)
+            if not process_rank():
+                shutil.rmtree(checkpoints, ignore_errors=True)
         result: dict[str, float] = json.loads(kept)
         return result
 

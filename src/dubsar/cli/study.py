@@ -6,7 +6,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from dubsar.cli.common import Force, Inputs, Json, Output, Seed, Strict, print_json, print_table
+from dubsar.cli.common import (
+    Force,
+    Inputs,
+    Json,
+    Output,
+    Scheduler,
+    Seed,
+    Strict,
+    print_json,
+    print_table,
+)
 from dubsar.cli.recipe import with_recipe
 
 if TYPE_CHECKING:
@@ -35,6 +45,7 @@ def study(
     repeats: Annotated[int, typer.Option(help="Train each network with this many seeds.")] = 1,
     default: Annotated[bool, typer.Option(help="Add rows for dubsar's default method.")] = True,
     seed: Seed = 0,
+    scheduler: Scheduler = None,
     force: Force = False,
     strict: Strict = False,
     as_json: Json = False,

@@ -3,7 +3,7 @@
 import hashlib
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
@@ -16,7 +16,7 @@ from dubsar.core.cache import Cache, cache_key
 from dubsar.core.errors import InputError
 from dubsar.core.images import encode_image, load_colour
 from dubsar.core.progress import progress
-from dubsar.core.workers import parallel_map
+from dubsar.core.workers import map_images
 from dubsar.cuneiform.faces.cutting import load_face
 from dubsar.cuneiform.faces.survey import content_hash, survey
 from dubsar.cuneiform.inputs import Artifact
@@ -42,22 +42,10 @@ class Squares:
     @classmethod
     def of(cls, artifacts: Sequence[Artifact], view: str, side: int) -> "Squares":
         wanted = [(owner, p) for owner, a in enumerate(artifacts) for p in a.photographs]
-        cache, files, owners, failures = Cache.named("squares"), [], [], []
-
-        def prepare(photograph: Photograph) -> bytes | str:
-            try:
-                box = None if view == "raw" else survey(photograph).layout.face.box
-                key = cache_key(_VERSION, content_hash(photograph), box, side)
-                if (content := cache.get(key)) is None:
-                    cache.put(
-                        key, content := encode_image(_square(photograph, view, side), ".jpg", 97)
-                    )
-            except (InputError, OSError) as error:
-                return str(error)
-            return content
-
+        files, owners, failures = [], [], []
+        jobs = ((replace(each, path=each.path.absolute()), view, side) for _, each in wanted)
         with progress("Preparing photographs", len(wanted)) as advance:
-            results = parallel_map(prepare, (photograph for _, photograph in wanted))
+            results = map_images(_prepare, jobs, *(each.path for _, each in wanted[:1]))
             for (owner, photograph), result in zip(wanted, results, strict=True):
                 if isinstance(result, str):
                     failures.append((owner, photograph.path, result))
@@ -117,3 +105,16 @@ def augmented(image: Colour, random: np.random.Generator) -> Colour:
     pixels = grey.mean() + contrast * (grey + saturation * (pixels - grey) - grey.mean())
     varied: Colour = (brightness * pixels).clip(0, 255)
     return varied
+
+
+def _prepare(job: tuple[Photograph, str, int]) -> bytes | str:
+    photograph, view, side = job
+    cache = Cache.named("squares")
+    try:
+        box = None if view == "raw" else survey(photograph).layout.face.box
+        key = cache_key(_VERSION, content_hash(photograph), box, side)
+        if (content := cache.get(key)) is None:
+            cache.put(key, content := encode_image(_square(photograph, view, side), ".jpg", 97))
+    except (InputError, OSError) as error:
+        return str(error)
+    return content

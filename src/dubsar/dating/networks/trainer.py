@@ -174,7 +174,7 @@ def learn(
 
     def batches(numbers: range) -> Iterator[tuple[Tensor, ...]]:
         for step in numbers:
-            random = np.random.default_rng([seed, step])
+            random = np.random.default_rng([loop.own_seed(seed), step])
             drawn = sampler.draw(size, random)
             inputs = pieces.tensor(rows[drawn], None if recipe.augment is False else random)
             yield inputs, *map(torch.tensor, (labels[drawn], groups[drawn], step / steps))
