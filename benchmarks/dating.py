@@ -1,4 +1,4 @@
-"""Every dating figure in docs/dating-benchmarks.md.
+"""The figures for dating texts in docs/benchmarks.md.
 
 python benchmarks/dating.py --data CORPORA               all of it
 python benchmarks/dating.py --data CORPORA --only speed  one section, or several

@@ -1,4 +1,4 @@
-"""Every figure in docs/dating-networks-benchmarks.md. Stopped, it goes on where it was.
+"""The figures for Chen et al. in docs/benchmarks.md. Stopped, it goes on where it was.
 
 python benchmarks/dating_networks.py --data CORPORA -o DIR [--only text images camera]
 """

@@ -6,6 +6,8 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.stats import dirichlet_multinomial
 from sklearn.metrics import adjusted_rand_score
 
+from dubsar.api.sign_io import load_corpus
+from dubsar.signs import features
 from dubsar.signs.agglomeration import agglomerate
 from dubsar.signs.clustering import Sample, find_signs
 from dubsar.signs.confidence import judge
@@ -129,3 +131,31 @@ def test_a_clear_stranger_is_a_rare_sign_and_an_illegible_one_is_not():
     assert np.bincount(sign)[sign[-2]] == 1
     assert sign[-1] in sign[:-2]
     assert judge(sample.vectors, sign, None)[0][-1] < 0.4
+
+
+@pytest.mark.parametrize("k", [1, 10])
+def test_the_search_of_a_large_corpus_finds_nearly_every_neighbour(monkeypatch, k):
+    rng = np.random.default_rng(0)
+    sign = rng.zipf(1.3, 5000) % 400
+    vectors = unit(rng.normal(size=(400, 30))[sign] + 0.4 * rng.normal(size=(5000, 30)))
+    exact = nearest_others(vectors, k)
+    for name, value in (("EXACT_UP_TO", 1000), ("_CELL", 50)):
+        monkeypatch.setattr(f"dubsar.signs.neighbours.{name}", value)
+    found, products = nearest_others(vectors, k)
+    assert (found[:, :, None] == exact[0][:, None]).any(axis=2).mean() > 0.95
+    assert (found != np.arange(5000)[:, None]).all()
+    assert np.allclose(products, np.einsum("nd,nkd->nk", vectors, vectors[found]), atol=1e-5)
+
+
+def test_added_crops_are_nearly_all_that_is_described_again(rows, save, tmp_path, monkeypatch):
+    monkeypatch.setenv("DUBSAR_CACHE", str(tmp_path / "cache"))
+    crops = [load_corpus(save(table), None, False).crops for table in (rows[1:], rows)]
+    features.shape_features(crops[0])
+    describe, described = features._describe, []
+    monkeypatch.setattr(
+        features, "_describe", lambda job: described.extend(job[0]) or describe(job)
+    )
+    kept = features.shape_features(crops[1])
+    assert 0 < len(described) < len(rows) / 2
+    monkeypatch.setenv("DUBSAR_CACHE", str(tmp_path / "empty"))
+    assert np.array_equal(kept.learnt, features.shape_features(crops[1]).learnt)

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import astuple, fields
 from pathlib import Path
 from typing import Any
@@ -49,7 +49,9 @@ def kind_of(folder: Path) -> str | None:
     return manifest.get("kind") if isinstance(manifest, dict) else None
 
 
-def read_manifest(path: Path, kind: str, newest_version: int) -> dict[str, Any]:
+def read_manifest(
+    path: Path, kind: str, newest_version: int, required: Iterable[str] = ()
+) -> dict[str, Any]:
     complete(path.parent)
     if not path.is_file():
         raise InputError(f"{path.parent} is not a finished {kind}: it has no {path.name}.")
@@ -62,6 +64,8 @@ def read_manifest(path: Path, kind: str, newest_version: int) -> dict[str, Any]:
             f"{path} has format version {version}, and this dubsar reads up to {newest_version}. "
             "Upgrade dubsar to open it."
         )
+    if missing := [name for name in required if name not in manifest]:
+        raise InputError(f"{path} is damaged: it has no `{missing[0]}`.")
     return manifest
 
 

@@ -19,6 +19,7 @@ from dubsar.cuneiform.periods import PERIODS, Period, parse_period
 from dubsar.cuneiform.texts import id_key
 
 _RUN_VERSION = 1
+_RECORDED = "periods", "model", "chronology", "inputs"
 _USAGE = "Write one of: accept ID..., override ID... PERIOD, undo [NUMBER]."
 
 
@@ -123,7 +124,7 @@ class DateReview:
         if not self._answers or self._answers[0] != version:
             self._answers = (
                 version,
-                Answers(self.folder, read_manifest(path, "dating run", _RUN_VERSION)),
+                Answers(self.folder, read_manifest(path, "dating run", _RUN_VERSION, _RECORDED)),
             )
         return self._answers[1]
 

@@ -6,6 +6,7 @@ and can be described afresh by a later encoder. From the CSV files only the user
 
 import json
 import zipfile
+import zlib
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
@@ -38,6 +39,10 @@ OURS = ("sign", "variant", "confidence", "review_mark", "review_decision")
 _SIGN_COLUMNS = (
     "name count stability confidence images variants exemplars rivals "
     "number class components reviewed"
+).split()
+_RECORDED = (
+    "dubsar_version method settings seed inputs crops_sha256 encoder_sha256 tokens skipped warnings "
+    "sign_ids_issued retired_names input_columns context_support"
 ).split()
 # Where a token is: its image file, its rank in reading order, its line, and what is lost beside it.
 _PLACE = ("file", "reading", "line_key", "gap_before", "gap_after")
@@ -174,7 +179,7 @@ def _places(arrays: Mapping[str, Any], table: pd.DataFrame) -> dict[str, Any]:
 
 def load_run(folder: Path) -> tuple[SignRun, dict[str, Any]]:
     """The run and its manifest."""
-    manifest = read_manifest(folder / "run.json", KIND, FORMAT_VERSION)
+    manifest = read_manifest(folder / "run.json", KIND, FORMAT_VERSION, _RECORDED)
     try:
         with np.load(folder / "arrays.npz", allow_pickle=False) as file:
             arrays = dict(file)
@@ -183,7 +188,15 @@ def load_run(folder: Path) -> tuple[SignRun, dict[str, Any]]:
             for part, kind in _PARTS.items()
         )
         count = SignCount(**manifest["sign_count"])
-    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
+    except (
+        OSError,
+        ValueError,
+        KeyError,
+        TypeError,
+        EOFError,
+        zipfile.BadZipFile,
+        zlib.error,
+    ) as error:
         raise InputError(
             f"The run in {folder} is damaged ({error}). Make it again with --force."
         ) from None
