@@ -22,10 +22,20 @@ def test_a_sign_run_opens_whole_and_can_be_carried_on(stored, tmp_path):
     run = stored / "signs"
     written = pd.read_csv(run / "tokens.csv", dtype=str, keep_default_na=False)
     columns = ["token_id", "sign", "review_mark", "review_decision", "x", "label"]
-    assert token_table(Review(run).state())[columns].to_numpy().tolist() == written[columns].to_numpy().tolist()
+    assert (
+        token_table(Review(run).state())[columns].to_numpy().tolist()
+        == written[columns].to_numpy().tolist()
+    )
     signs = dubsar.export_signs(run).signs.set_index("sign")
     assert signs.loc["S001", ["name", "class"]].tolist() == ["𐘾", "simple"]
-    assert len(dubsar.assign_signs(run, write_specimen(tmp_path / "new", 1, 3), tmp_path / "read").tokens) == 128
+    assert (
+        len(
+            dubsar.assign_signs(
+                run, write_specimen(tmp_path / "new", 1, 3), tmp_path / "read"
+            ).tokens
+        )
+        == 128
+    )
     dubsar.edit_signs(run, "undo", "4")
     assert len(dubsar.sign_decisions(run)) == 9
 
@@ -34,7 +44,9 @@ def test_a_dating_run_opens_whole(stored):
     dates = dubsar.export_dates(stored / "dates").set_index("id")
     assert dates.period[["demo-1", "demo-7"]].tolist() == ["Ur III", "Middle Hittite"]
     dubsar.edit_dates(stored / "dates", "accept", "demo-2")
-    assert pd.read_csv(stored / "dates" / "confirmed.csv").transliteration.str.contains("i3-dab5")[0]
+    assert pd.read_csv(stored / "dates" / "confirmed.csv").transliteration.str.contains("i3-dab5")[
+        0
+    ]
 
 
 @pytest.mark.parametrize(

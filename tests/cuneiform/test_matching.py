@@ -152,3 +152,16 @@ def test_the_matching_can_be_corrected(catalogue, tmp_path):
 
 def test_a_name_as_macos_stores_it_is_the_same_id():
     assert id_key("Ku\u0308ltepe 1") == id_key("Kültepe 1")
+
+
+def test_names_that_can_be_read_two_ways_are_not_matched(tmp_path):
+    rows = "id_text,museum_no,photo\n103411,YBC 1,yes\n2,BM 103411,no\n3,BM 7,\n4,BM 7.2,\n55,K 8 + K 9,\n"
+    (catalogue := tmp_path / "catalogue.csv").write_text(rows, encoding="utf-8")
+    folder = pictures(tmp_path / "photos", "103411.jpg", "BM 7 (2).jpg", "55.jpg", "other.jpg")
+    (folder / "photographs.csv").write_text(
+        "image,id,matched_by\nother.jpg,K 9,nothing\n", encoding="utf-8"
+    )
+    corpus = read_corpus([folder, catalogue])
+    found = {match.photograph.path.name: match for match in corpus.matches}
+    assert all("could be" in found[name].note for name in ("103411.jpg", "BM 7 (2).jpg"))
+    assert (found["55.jpg"].id, found["other.jpg"].id, corpus.skipped) == ("55", "55", [])

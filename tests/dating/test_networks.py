@@ -196,7 +196,10 @@ def test_a_resnet_dates_photographs_through_the_command(weights, tmp_path):
     seen = table[table["catalogue_period"] != ""]
     assert (seen["period"] == seen["catalogue_period"]).all() and len(seen) == 24
     assert set(seen["evidence"]) == {"photograph"} and "dated" in set(seen["status"])
-    assert table.loc["P000001", ["status", "reason"]].tolist() == ["no-evidence", "no photograph"]
+    assert table.loc["P000001", ["status", "reason"]].tolist() == [
+        "no-evidence",
+        "this model reads only photographs",
+    ]
     assert table.loc["blank", "reason"] == "the image is blank"
 
 

@@ -271,3 +271,27 @@ def test_the_head_learns_what_no_line_parts_and_knows_its_own_slope():
 def test_deciding_readings_are_marked_where_they_are_on_the_object():
     pieces = mark_readings("1(disz) UDU# [x udu x] {d}szul-gi", ["udu", "{d}šul-gi", "{d}szul-gi"])
     assert [piece for piece, marked in pieces if marked] == ["UDU#", "{d}szul-gi"]
+
+
+def test_one_photograph_is_not_dated_by_a_model_tested_on_several(recipe, tmp_path):
+    table = pd.read_csv((folder := corpus(tmp_path / "old", 160)) / "catalogue.csv")
+    artifact = table.groupby("period").cumcount() // 4
+    table.assign(
+        id=table.period + " no " + artifact.astype(str),
+        collection="Museum " + (artifact % 10).astype(str),
+    ).to_csv(folder / "catalogue.csv", index=False)
+    train_dating_model(folder, tmp_path / "model", recipe=recipe)
+    assert (predict_dates(folder, model=tmp_path / "model").table.status == "dated").mean() > 0.5
+    assert "dated" not in set(
+        predict_dates(corpus(tmp_path / "new", 10), model=tmp_path / "model").table.status
+    )
+
+
+def test_a_text_model_is_not_scored_on_photographs(model, invent):
+    texts = invent(count=2)
+    texts.rows.append({"id": "seen only", "period": "Ur III"})
+    Image.fromarray(picture("Ur III", np.random.default_rng(0))).save(
+        texts.write() / "seen only.png"
+    )
+    result = evaluate_dates(texts.folder, model=model)
+    assert len(result.answers) == 6 and "only photographs" in result.skipped[0].reason

@@ -18,7 +18,7 @@ from dubsar.api.dating_io import (
     warn,
     writing_run,
 )
-from dubsar.core.errors import InputError, Skipped
+from dubsar.core.errors import InputError, MissingWeightsError, Skipped
 from dubsar.core.files import PathLike, existing_paths
 from dubsar.core.runs import check_output, check_strict, read_manifest
 from dubsar.core.tables import parse_numbers, read_table, write_csv
@@ -323,7 +323,10 @@ def audit_dates(
         found = [f"Photographs were not audited: {NEEDS_TORCH}"]
         if sees:
             recipe = Recipe(weights=None if weights is None else str(weights))
-            probes, found = probe_photographs(texts.data, recipe, seed)
+            try:
+                probes, found = probe_photographs(texts.data, recipe, seed)
+            except MissingWeightsError as error:
+                found = [f"Photographs were not audited. {error}"]
         remarks += found
     result = Audit(shortcuts, table, shift, suspects, remarks, texts.skipped, probes)
     if output is not None:

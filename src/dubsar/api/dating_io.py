@@ -51,6 +51,11 @@ class DatedTexts:
 
     def screened(self, evidence: Collection[str], options: Mapping[str, Any]) -> "DatedTexts":
         """Without the photographs that show no tablet, if photographs are evidence."""
+        if "text" in evidence and PHOTOGRAPH not in evidence and self.data.examples.signs.any():
+            unread = [bool(a.photographs and not a.text) for a in self.data.examples.artifacts]
+            return self.without(
+                unread, "it has only photographs, which this model does not read", ""
+            )
         artifacts, skipped = screen(self.data.examples.artifacts, evidence, options)
         examples = Examples(artifacts, self.data.examples.encoded)
         data = replace(self.data, examples=examples) if skipped else self.data
@@ -159,7 +164,7 @@ def write_matches(matches: Sequence[Match], folder: Path, output: Path) -> None:
     if doubtful := sum(match.matched_by == UNMATCHED and bool(match.note) for match in matches):
         log.warning(
             f"{doubtful:,} photograph(s) match no catalogue row. Correct `id` in "
-            f"{output / 'photographs.csv'}, and give that table as one more input."
+            f"{output / 'photographs.csv'}, and give that table as one more input, with a new -o."
         )
 
 

@@ -13,7 +13,7 @@ import pandas as pd
 from dubsar import __version__
 from dubsar.api.dating_io import Inputs, read_dated, warn, writing_run
 from dubsar.core.cache import Cache, cache_key
-from dubsar.core.errors import InputError, Skipped
+from dubsar.core.errors import InputError, MissingWeightsError, Skipped
 from dubsar.core.files import PathLike
 from dubsar.core.progress import log
 from dubsar.core.runs import check_output, check_strict
@@ -23,6 +23,7 @@ from dubsar.cuneiform.faces.survey import content_hash
 from dubsar.cuneiform.inputs import without_cycle_collection
 from dubsar.dating import study
 from dubsar.dating.answers import batches, verdict_table
+from dubsar.dating.appearance.lens import BACKBONE, embedding
 from dubsar.dating.examples import Examples, Labelled, label
 from dubsar.dating.facts import FACTS, categories
 from dubsar.dating.families import find_families
@@ -61,6 +62,7 @@ def run_study(
     test_sample: int | None = None,
     repeats: int = 1,
     default: bool = True,
+    default_weights: PathLike | None = None,
     seed: int = 0,
     force: bool = False,
     strict: bool = False,
@@ -110,7 +112,11 @@ def run_study(
     cells = list(dict.fromkeys(cell for table in rows.values() for row in table for cell in row))
     for method in dict.fromkeys(cell.method for cell in cells):
         method_named(method)  # a missing extra should not show only hours in
-    runner = _Runner(parts, shared, folder / ".study")
+    runner = _Runner(
+        parts, shared, folder / ".study", None if default_weights is None else str(default_weights)
+    )
+    for cell in cells:
+        runner.weights_hash(cell)  # nor should missing weights
     results = {}
     for number, cell in enumerate(cells, 1):
         log.info(f"Model {number} of {len(cells)}: {cell}")
@@ -177,7 +183,14 @@ def _divide(
 class _Runner:
     """Trains and scores one cell at a time, and keeps each result under all that it depends on."""
 
-    def __init__(self, parts: dict[str, Labelled], shared: Recipe, folder: Path) -> None:
+    def __init__(
+        self,
+        parts: dict[str, Labelled],
+        shared: Recipe,
+        folder: Path,
+        default_weights: str | None = None,
+    ) -> None:
+        self._default_weights = default_weights
         self._parts, self._shared, self._folder = parts, shared, folder
         self._training: dict[tuple[int, bool], Labelled] = {}
         folder.mkdir(parents=True, exist_ok=True)
@@ -186,12 +199,28 @@ class _Runner:
         self._corpus = cache_key(
             [(a.id, replace(a.entry, source=""), len(a.photographs)) for a in artifacts],
             [[line[:3] for line in a.text.lines] for a in artifacts if a.text],
-            list(parallel_map(lambda p: (content_hash(p), p.side, p.box), photographs)),
+            list(parallel_map(lambda p: (content_hash(p), p.side, p.box, p.size), photographs)),
         )
 
+    def _recipe(self, cell: Cell) -> Recipe:
+        sees = cell.method == "default" and PHOTOGRAPH in cell.evidence
+        return Recipe(weights=self._default_weights) if sees else cell.recipe(self._shared)
+
+    def weights_hash(self, cell: Cell) -> str:
+        if PHOTOGRAPH not in cell.evidence:
+            return ""
+        usual = getattr(method_named(cell.method), "WEIGHTS", BACKBONE)
+        try:
+            return str(embedding().weights_hash(self._recipe(cell).weights or usual))
+        except MissingWeightsError as error:
+            option = "--default-weights" if cell.method == "default" else "--weights"
+            raise MissingWeightsError(str(error).replace("--weights", option)) from None
+
     def result(self, cell: Cell, seed: int) -> dict[str, float]:
-        recipe, cache = cell.recipe(self._shared), Cache(self._folder)
-        key = cache_key(__version__, self._corpus, cell, recipe.given, seed)
+        recipe, cache = self._recipe(cell), Cache(self._folder)
+        key = cache_key(
+            __version__, self._corpus, cell, recipe.given, self.weights_hash(cell), seed
+        )
         if (kept := cache.get(key)) is None:
             checkpoints = self._folder / "checkpoints"
             recipe = replace(recipe, checkpoints=recipe.checkpoints or checkpoints)

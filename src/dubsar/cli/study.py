@@ -44,6 +44,9 @@ def study(
     ] = None,
     repeats: Annotated[int, typer.Option(help="Train each network with this many seeds.")] = 1,
     default: Annotated[bool, typer.Option(help="Add rows for dubsar's default method.")] = True,
+    default_weights: Annotated[
+        str | None, typer.Option(help="The default method's backbone, by name or folder.")
+    ] = None,
     seed: Seed = 0,
     scheduler: Scheduler = None,
     force: Force = False,
@@ -68,6 +71,7 @@ def study(
         test_sample=test_sample,
         repeats=repeats,
         default=default,
+        default_weights=default_weights,
         seed=seed,
         force=force,
         strict=strict,

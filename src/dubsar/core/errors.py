@@ -9,6 +9,10 @@ class InputError(Exception):
     """Something the user can put right. The message says what and where; the exit status is 2."""
 
 
+class MissingWeightsError(InputError):
+    """A pretrained network is not here, and cannot be fetched."""
+
+
 @dataclass(frozen=True)
 class Skipped:
     """A record that could not be used: one row of ``skipped.csv``."""

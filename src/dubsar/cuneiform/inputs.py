@@ -29,6 +29,7 @@ _JSON_SUFFIXES = (".json", ".ndjson", ".jsonl")
 _SUFFIXES = (".atf", ".txt", ".zip", *_JSON_SUFFIXES, *TABLE_SUFFIXES)
 _LOOKS_LIKE_JSON = re.compile(r"\s*(?:\[\s*)?\{\s*[\"']")
 # The rest of an Oracc export: glossaries and indexes, which hold no text of their own.
+_CUTOUT = re.compile(r"(crops|masks)/.*|(views|skipped)\.csv|run\.json|[^/]*\.html")
 _ORACC_APPARATUS = re.compile(r"(?:index-|gloss-).*|(?:metadata|corpus|sortcodes|.*-portal)\.json")
 _NO_ENTRY = Entry()
 # What zipfile raises for a damaged, encrypted or oddly compressed file.
@@ -141,9 +142,13 @@ def read_corpus(inputs: PathLike | Iterable[PathLike], catalogue: PathLike | Non
 
 
 def _files_in(path: Path) -> list[Path]:
-    """In the folder of a cutout run, the pictures are crops and masks of what its table lists."""
+    """Of a cutout run's own files only its table is an input. Its pictures are crops and masks."""
     is_cutout = (path / "faces.csv").is_file() and (path / "run.json").is_file()
-    return [path / "faces.csv"] if is_cutout else walk(path)
+    return [
+        file
+        for file in walk(path)
+        if not (is_cutout and _CUTOUT.fullmatch(file.relative_to(path).as_posix()))
+    ]
 
 
 def _with_ids(entries: list[Entry], skipped: list[Skipped]) -> list[Entry]:

@@ -46,6 +46,10 @@ def number_keys(cell: str) -> Iterator[str]:
             yield key
 
 
+def _could_be(candidates: list[str]) -> tuple[str, str, str]:
+    return "", UNMATCHED, f"the number could be {' or '.join(candidates[:5])}"
+
+
 class _Names:
     """The artifacts that each ID, and each museum number or designation, may mean."""
 
@@ -57,26 +61,47 @@ class _Names:
         self._numbers: dict[str, dict[str, str]] | None = None
 
     def _by_number(self, name: str) -> dict[str, str]:
+        """Bare digits give the artifacts whose number ends in them, whatever their museum."""
         if self._numbers is None:  # seconds for all of CDLI, and P-numbers do not need it
             self._numbers = defaultdict(dict)
             for r in self._records:
                 own = (r.museum_no, r.accession_no) if isinstance(r, Entry) else ()
                 for cell in filter(None, (*own, r.designation, r.id)):
                     for key in number_keys(cell):
-                        self._numbers[key].setdefault(id_key(r.id), r.id)
-        return self._numbers.get(next(number_keys(name), ""), {})
+                        for form in (key, key.rpartition(" ")[2]) if cell in own else (key,):
+                            self._numbers[form].setdefault(id_key(r.id), r.id)
+        return self._numbers.get(
+            name.lstrip("0") if name.isdecimal() else next(number_keys(name), ""), {}
+        )
 
-    def doubt(self, identifier: str) -> str:
-        """A note for an ID that someone typed, if it leads nowhere."""
-        known = id_key(identifier) in self._ids or len(self._by_number(identifier)) == 1
-        return "" if known or not self._records else "not in the catalogue"
+    def typed(self, identifier: str) -> tuple[str, str, str]:
+        """The same as `find`, for an ID or a museum number that someone typed."""
+        if id_key(identifier) in self._ids or not self._records:
+            return identifier, "table", ""
+        found = [] if identifier.isdecimal() else [*self._by_number(identifier).values()]
+        return (
+            (found[0], "table", "")
+            if len(found) == 1
+            else (identifier, "table", "not in the catalogue")
+        )
 
     def find(self, names: list[str]) -> tuple[str, str, str]:
         """The ID, how it was found, and why if it was not."""
         if is_placeholder(names[-1]):
             return "", UNMATCHED, "the name is a placeholder"
+        if names[1:] and names[0].endswith(")"):  # "BM 7 (2)" is a second file of BM 7, or BM 7.2
+            readings = {self.find(some)[0] for some in (names[:1], names[1:])} - {""}
+            if len(readings) > 1:
+                return _could_be(sorted(readings))
         for name in names:
             found = self._ids.get(id_key(name), "")
+            if (
+                found
+                and name.isdecimal()
+                and id_key(found) not in (others := self._by_number(name))
+                and others
+            ):
+                return _could_be([found, *others.values()])
             # 12.jpg is the twelfth picture more often than it is P000012.
             if found and not (name.isdecimal() and len(name) < 6 and found[0].isalpha()):
                 return found, "P-number" if _P_NUMBER.fullmatch(name) else "ID", ""
@@ -90,12 +115,12 @@ class _Names:
                 "P-number",
                 "" if known else "not in the catalogue",
             )
-        for name in names:
+        for name in (name for name in names if not name.isdecimal()):
             candidates = list(self._by_number(name).values())
             if len(candidates) == 1:
                 return candidates[0], "museum number", ""
             if candidates:
-                return "", UNMATCHED, f"the number could be {' or '.join(candidates[:5])}"
+                return _could_be(candidates)
         return "", UNMATCHED, "not in the catalogue" if self._records else ""
 
 
@@ -170,7 +195,9 @@ def _match(path: Path, rows: list[Listed], names: _Names) -> Match:
     spellings, side = read_name(path.stem)
     corrections = [row for row in rows if row.matched_by is not None]
     said = [row.photograph for row in (*corrections, *rows)]
-    boxed = next((photograph for photograph in said if photograph.box), Photograph(path))
+    # A table of matches only copies boxes, so faces.csv comes before it.
+    cut = [row.photograph for row in rows if row.matched_by is None and row.photograph.sha256]
+    boxed = next((photograph for photograph in (*cut, *said) if photograph.box), Photograph(path))
     photograph = replace(boxed, path=path, side=next((p.side for p in said if p.side), side))
     ids = {id_key(row.id): row.id for row in corrections or rows if row.id}
     if len(ids) > 1:
@@ -180,7 +207,7 @@ def _match(path: Path, rows: list[Listed], names: _Names) -> Match:
         return Match(photograph, *names.find(spellings))
     if ids:
         (given,) = ids.values()
-        return Match(photograph, given, "table", names.doubt(given))
+        return Match(photograph, *names.typed(given))
     if corrections:
         raise InputError(f"its ID is empty in {corrections[0].source}")
     return Match(photograph, *names.find(spellings))

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
@@ -24,7 +24,8 @@ _SIDES = {
     "obverse": "obverse|obv|vorderseite|vs|recto|front|ob|o",
     "reverse": "reverse|rev|rückseite|rs|verso|back|re|r",
     "edge": "(?:(?:left|right|top|bottom|upper|lower)[ _-]?)?edge|left|right|top|bottom|e[blrt]?",
-    "": "photo|lineart|crop|cutout|detail|copy|scan|d|l",
+    "drawing": "lineart|drawing|ld|l",
+    "": "photo|crop|cutout|detail|copy|scan|d",
 }
 # A lone letter needs an underscore, as CDLI writes it: BM 103411d is another object than BM 103411.
 # Only a whole word may be numbered: RS 17 and O 12 are museum numbers.
@@ -42,7 +43,7 @@ _LAST_BYTES = (b"\xff\xd9", b"IEND\xaeB`\x82")
 
 @dataclass(frozen=True, slots=True)
 class Photograph:
-    """One picture of an artifact. ``side`` is ``obverse``, ``reverse``, ``edge`` or empty.
+    """One picture of an artifact. ``side`` is ``obverse``, ``reverse``, ``edge``, ``drawing`` or empty.
 
     ``box`` is a face's ``x, y, w, h`` in the upright image's pixels. ``size`` (width, height) and
     ``sha256`` are those of the file that the box was drawn on, if the table gave them.
@@ -67,6 +68,11 @@ class Listed:
     """Only a table of matches has this column, and it overrules a catalogue."""
     fault: str = ""
     """Why the row's box could not be read."""
+
+
+def of_faces(photographs: Sequence[Photograph]) -> list[Photograph]:
+    """Edges and line drawings count only if there is nothing else."""
+    return [each for each in photographs if each.side not in ("edge", "drawing")] or [*photographs]
 
 
 def is_image(name: str) -> bool:

@@ -11,6 +11,24 @@ from dubsar.cuneiform.photographs import Listed, listed_in, read_name, stem_of
 from dubsar.cuneiform.texts import Text
 
 _NAMES = ("id_text", "height", "width")  # the last two are the image's, in a table of boxes
+# A catalogue's `photo` column may only say whether there is one.
+_NO_FILE = (
+    "",
+    "yes",
+    "no",
+    "y",
+    "n",
+    "x",
+    "true",
+    "false",
+    "none",
+    "na",
+    "-",
+    "ja",
+    "nein",
+    "oui",
+    "non",
+)
 
 
 @dataclass(frozen=True)
@@ -28,7 +46,7 @@ class Records:
         records = cls()
         for cells, source in read_rows(path):
             entry = make_entry(cells, source)
-            if cells.get("image"):
+            if cells.get("image", "").casefold() not in _NO_FILE:
                 describes = any(name in COLUMNS and name not in _NAMES for name in cells)
                 if describes and is_placeholder(entry.id):
                     entry = replace(entry, id=_id_from(cells["image"]))
@@ -59,5 +77,9 @@ class Records:
 def _id_from(image: str) -> str:
     """The ID of a row that has none. ``a/1.jpg`` and ``b/1.jpg`` are not one artifact."""
     name = read_name(stem_of(image))[0][-1]
-    is_number = re.fullmatch(r"(?!img|dsc)[^\W\d_]+[ ._-]?\d.*", name, re.IGNORECASE)
+    is_number = re.fullmatch(
+        r"(?!img|dsc|ima?ge|scan|[pf]h?oto|pic|file|untitled)[^\W\d_]+[ ._-]?\d.*",
+        name,
+        re.IGNORECASE,
+    )
     return name if is_number else image.rpartition(".")[0] or image

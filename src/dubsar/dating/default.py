@@ -6,6 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from dubsar.core.arrays import Bools, Floats, Ints
+from dubsar.core.errors import MissingWeightsError
 from dubsar.cuneiform.periods import Period
 from dubsar.dating.appearance.sight import Sight
 from dubsar.dating.calibration import (
@@ -92,7 +93,13 @@ class Default:
         from dubsar.dating.fusion import fit_with_photographs
 
         if PHOTOGRAPH in evidence:
-            return fit_with_photographs(data, evidence, seed, recipe)
+            try:
+                return fit_with_photographs(data, evidence, seed, recipe)
+            except MissingWeightsError as error:
+                other = "\nOr learn from the texts alone, with --evidence text." * (
+                    "text" in evidence
+                )
+                raise MissingWeightsError(f"{error}{other}") from None
         fitted = fit_default(data, evidence, seed)
         return fitted.method, fitted.remarks
 

@@ -15,6 +15,8 @@ from dubsar.dating.formulae import latest_ruler
 from dubsar.dating.verdicts import DATED, NO_EVIDENCE, THIN, UNCERTAIN, UNFAMILIAR, Strings
 
 FEWEST_SIGNS = 8
+TOO_FEW_PHOTOGRAPHS = NEVER + 1
+"""In place of a threshold. Those hold for artifacts with about as many as they were set on."""
 
 _COPIED_GENRE = re.compile(r"royal|monument|official|display|litera|hymn|myth|epic", re.IGNORECASE)
 # Phases told apart only by comparing them. A model that has learnt just one recognises the script
@@ -67,6 +69,11 @@ class Pictured:
     alone: Bools
     attested: Bools
     firm: Ints
+
+
+def fewest_photographs(counts: Ints) -> int:
+    """How many an artifact needs, given how many the held-out ones had."""
+    return int(np.quantile(counts, 0.25, method="lower"))
 
 
 def may_be_copy(artifact: Artifact) -> bool:
@@ -159,6 +166,11 @@ def decide(
             findings.logits.argmax(axis=1) != best,
             UNCERTAIN,
             "the " + source + " and the other evidence disagree",
+        ),
+        (
+            findings.threshold == TOO_FEW_PHOTOGRAPHS,
+            UNCERTAIN,
+            "fewer photographs than the model was tested on",
         ),
         (
             findings.threshold >= NEVER,

@@ -14,7 +14,7 @@ from dubsar.dating.calibration import NEVER, fit_logits, softmax
 from dubsar.dating.examples import Labelled
 from dubsar.dating.reading import Calibration
 from dubsar.dating.splits import HeldOut
-from dubsar.dating.status import TextFindings
+from dubsar.dating.status import TextFindings, fewest_photographs
 from dubsar.dating.verdicts import THIN
 
 FEWEST_COLLECTIONS = 3
@@ -124,6 +124,7 @@ def learn_sight(data: Labelled, lens: Lens, shots: list[Shot], plan: HeldOut) ->
         weight=0.0,
         fact_weights={},
         allowances=np.zeros(periods),
+        fewest=fewest_photographs(counts),
     )
     return Learnt(
         sight, findings, _remarks(data, sight, tried, findings.logits.argmax(1), labels, away)

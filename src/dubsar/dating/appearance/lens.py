@@ -19,7 +19,7 @@ from dubsar.cuneiform.faces.cutting import load_face
 from dubsar.cuneiform.faces.finder import THUMBNAIL
 from dubsar.cuneiform.faces.survey import Survey, survey_all
 from dubsar.cuneiform.inputs import Artifact
-from dubsar.cuneiform.photographs import Photograph
+from dubsar.cuneiform.photographs import Photograph, of_faces
 from dubsar.dating.appearance import camera
 from dubsar.dating.appearance.tiles import Tile, cut_tiles, face_side
 from dubsar.dating.recipe import Recipe
@@ -59,7 +59,7 @@ def pooled(values: Floats, owners: Ints, artifacts: int) -> Floats:
 
 
 def find_shots(artifacts: Sequence[Artifact], whole: bool) -> list[Shot]:
-    """Each artifact's distinct photographs. Its edges count only if there is nothing else."""
+    """Each artifact's distinct photographs of its faces."""
     pairs = [(row, p) for row, artifact in enumerate(artifacts) for p in artifact.photographs]
     usable: list[dict[object, tuple[Photograph, Survey]]] = [{} for _ in artifacts]
     for (row, photograph), found in zip(
@@ -67,10 +67,11 @@ def find_shots(artifacts: Sequence[Artifact], whole: bool) -> list[Shot]:
     ):
         if isinstance(found, Survey):
             usable[row][found.sha256, found.layout.face.box] = photograph, found
+    surveys = [dict(own.values()) for own in usable]
     return [
-        Shot(row, photograph.path.absolute(), found)
-        for row, own in enumerate(usable)
-        for photograph, found in [v for v in own.values() if v[0].side != "edge"] or own.values()
+        Shot(row, each.path.absolute(), own[each])
+        for row, own in enumerate(surveys)
+        for each in of_faces([*own])
     ]
 
 

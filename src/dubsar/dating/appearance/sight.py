@@ -1,6 +1,6 @@
 """What the default method has learnt from photographs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from dubsar.dating.appearance.head import Head
 from dubsar.dating.appearance.lens import Lens, Looks, find_shots, pooled
 from dubsar.dating.examples import Examples
 from dubsar.dating.reading import Calibration
-from dubsar.dating.status import TextFindings
+from dubsar.dating.status import TOO_FEW_PHOTOGRAPHS, TextFindings
 from dubsar.dating.verdicts import THIN
 
 
@@ -41,6 +41,8 @@ class Sight:
     weight: float
     fact_weights: dict[str, float]
     allowances: Floats
+    fewest: int = 1
+    """The photographs that an artifact needs to be dated."""
 
     @property
     def attested(self) -> Bools:
@@ -66,8 +68,11 @@ class Sight:
             remote = np.where(tiny, np.maximum(remote, self.gallery.levels[-1] + 0.1), remote)
         both = pooled(np.c_[remote, self.head.scores(looks.vectors)], owners, len(rows))
         novelty = self.gallery.novelty(both[:, 0], len(offsets))
-        found = self.calibration.read(
-            score_inputs(both[:, 1:], counts), novelty, self.attested, offsets
+        # The calibration takes each score for the mean of several, and fewer say that much less.
+        scores = both[:, 1:] * np.minimum(counts / self.fewest, 1)[:, None]
+        found = self.calibration.read(score_inputs(scores, counts), novelty, self.attested, offsets)
+        found = replace(
+            found, threshold=np.where(counts < self.fewest, TOO_FEW_PHOTOGRAPHS, found.threshold)
         )
         return rows, found.allowing(self.allowances)
 

@@ -10,7 +10,7 @@ import torch
 from safetensors import SafetensorError
 from torch import Tensor, nn
 
-from dubsar.core.errors import InputError, needs_extra
+from dubsar.core.errors import InputError, MissingWeightsError, needs_extra
 from dubsar.core.progress import log
 from dubsar.core.runs import file_hash
 from dubsar.core.text import read_json, refuse_pointer
@@ -77,7 +77,7 @@ def weights_folder(weights: str) -> Path:
         if isinstance(error, ValueError) and not isinstance(error, OSError):
             raise InputError(f"{weights} is neither a folder nor a name on Hugging Face.") from None
         own = weights.rpartition("/")[2]
-        raise InputError(
+        raise MissingWeightsError(
             f"The weights {weights} are not on this computer, and could not be downloaded. "
             f"On a computer that is online, run:\n  hf download {weights} {' '.join(_FILES)} "
             f"--local-dir {own}\nThen copy that folder here, and pass --weights {own}"

@@ -12,7 +12,7 @@ from dubsar.core.arrays import Bools
 from dubsar.core.errors import InputError
 from dubsar.cuneiform.periods import Period
 from dubsar.dating.appearance import camera
-from dubsar.dating.calibration import LEAST_PROBABILITY, NEVER, mass_before, softmax
+from dubsar.dating.calibration import NEVER, mass_before, softmax
 from dubsar.dating.examples import Examples, Labelled
 from dubsar.dating.families import find_families
 from dubsar.dating.methods import PHOTOGRAPH
@@ -21,11 +21,14 @@ from dubsar.dating.networks.selection import Parts, hold_out
 from dubsar.dating.networks.squares import Squares
 from dubsar.dating.networks.trainer import Classifier, Defaults, Learnt, check_objective, learn
 from dubsar.dating.recipe import Recipe
+from dubsar.dating.status import (
+    TOO_FEW_PHOTOGRAPHS,
+    Pictured,
+    TextFindings,
+    decide,
+    fewest_photographs,
+)
 from dubsar.dating.verdicts import (
-    DATED,
-    NO_EVIDENCE,
-    THIN,
-    UNCERTAIN,
     UNFAMILIAR,
     Verdicts,
     name_evidence,
@@ -98,6 +101,7 @@ class ResNet50:
     view: str
     resolution: int
     learnt: Learnt
+    fewest: int = 1
 
     @classmethod
     def fit(
@@ -132,7 +136,8 @@ class ResNet50:
             remarks.append(
                 f"{len(squares.failures):,} photograph(s) left out: {'; '.join(named)}{more}."
             )
-        return cls(data.periods, backbone.architecture, view, resolution, learnt), remarks
+        fewest = fewest_photographs(np.bincount(squares.owners, minlength=len(data))[parts.held])
+        return cls(data.periods, backbone.architecture, view, resolution, learnt, fewest), remarks
 
     @property
     def parameters(self) -> int:
@@ -153,33 +158,24 @@ class ResNet50:
         found = self._network.read(squares, np.ones(len(examples), bool))
         logits, familiarity, strange = trust.judge(found)
         probabilities, best = softmax(logits), logits.argmax(axis=1)
-        top, names = (
-            probabilities.max(axis=1),
-            np.array([p.name for p in self.periods], object)[best],
+        few = np.bincount(squares.owners, minlength=len(examples)) < self.fewest
+        thresholds = np.where(few, TOO_FEW_PHOTOGRAPHS, trust.thresholds[best])
+        status, reason = decide(
+            *(
+                examples,
+                self.periods,
+                trust.attested,
+                TextFindings(logits, thresholds, familiarity, strange),
+                probabilities,
+            ),
+            has_evidence=found.known,
+            uses_genre=False,
+            pictured=Pictured(
+                np.zeros_like(few), found.known, trust.attested, np.full(len(few), -1)
+            ),
         )
-        unread = np.full(len(examples), "no photograph", object)
         for owner, _, why in squares.failures:
-            unread[owner] = why
-        rules = [
-            (~found.known, NO_EVIDENCE, unread),
-            (strange, UNFAMILIAR, "unlike the photographs that the model learnt from"),
-            (
-                ~trust.attested[best],
-                UNCERTAIN,
-                names + f" was learnt from fewer than {THIN} artifacts",
-            ),
-            (top < LEAST_PROBABILITY, UNCERTAIN, "more than one period fits"),
-            (
-                ~self.datable()[best],
-                UNCERTAIN,
-                names + " was not shown reliable on unseen collections",
-            ),
-            (familiarity < -1, UNCERTAIN, "an unusual look for the " + names + " of training"),
-            (top < trust.thresholds[best], UNCERTAIN, "the photographs are not decisive"),
-        ]
-        applies = [rule[0] for rule in rules]
-        status = np.select(applies, [np.array(rule[1], object) for rule in rules], DATED)
-        reason = np.select(applies, [np.array(rule[2], object) for rule in rules], "")
+            reason[owner] = reason[owner] if found.known[owner] else why
         plausible = mass_before(probabilities) < trust.plausible_mass
         probabilities[status == UNFAMILIAR] *= 0.5  # by the default method's convention
         evidence = name_evidence({PHOTOGRAPH: found.known}, len(examples))

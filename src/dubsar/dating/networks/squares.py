@@ -20,7 +20,7 @@ from dubsar.core.workers import map_images
 from dubsar.cuneiform.faces.cutting import load_face
 from dubsar.cuneiform.faces.survey import content_hash, survey
 from dubsar.cuneiform.inputs import Artifact
-from dubsar.cuneiform.photographs import Photograph
+from dubsar.cuneiform.photographs import Photograph, of_faces
 
 _VERSION = 1  # of what is cached
 _PIXELS_PER_BATCH = 400_000
@@ -41,7 +41,7 @@ class Squares:
 
     @classmethod
     def of(cls, artifacts: Sequence[Artifact], view: str, side: int) -> "Squares":
-        wanted = [(owner, p) for owner, a in enumerate(artifacts) for p in a.photographs]
+        wanted = [(owner, p) for owner, a in enumerate(artifacts) for p in of_faces(a.photographs)]
         files, owners, failures = [], [], []
         jobs = ((replace(each, path=each.path.absolute()), view, side) for _, each in wanted)
         with progress("Preparing photographs", len(wanted)) as advance:
