@@ -17,7 +17,8 @@ from dubsar.core.runs import file_hash
 from dubsar.cuneiform.periods import PERIODS, Period, chronological
 from dubsar.dating.answers import SEPARATOR
 from dubsar.dating.record import mark_readings
-from dubsar.dating.review import Answers, DateDecision, DateReview, confirmed
+from dubsar.dating.review import DateDecision, DateReview, confirmed
+from dubsar.dating.saved_run import Answers
 from dubsar.dating.verdicts import STATUSES
 from dubsar.workbench.desk import Decide, Desk, window
 

@@ -192,7 +192,7 @@ class State:
         """Its sign, which it keeps while marked as not one, or nothing if it has never had any."""
         placed = self.ledger.placed.get(token, "")
         if not placed and token in self.row and (number := self.token_of_row[self.row[token]]) >= 0:
-            return self.run.ids[self.run.token_sign[number]]
+            return self.run.ids[int(self.run.token_sign[number])]
         return placed
 
     def rows(self, tokens: Sequence[str]) -> list[int]:

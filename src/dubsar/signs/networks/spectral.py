@@ -125,7 +125,7 @@ class ToOneChannel(torch.autograd.Function):
         padded = x.new_zeros(ToOneChannel._CHUNK, channels, side, side)
         for part in torch.split(x, ToOneChannel._CHUNK, 2):
             pictures = padded[: part.shape[2]]
-            _as_folded(pictures, blocks).copy_(part.unflatten(3, (2, 2, channels)))
+            _as_folded(pictures, blocks).copy_(torch.unflatten(part, 3, (2, 2, channels)))
             ctx.spectra.append(torch.fft.rfft2(pictures))
         result: Tensor = torch.fft.irfft2(
             torch.cat([(part * ctx.kernel).sum(1) for part in ctx.spectra])
@@ -140,7 +140,7 @@ class ToOneChannel(torch.autograd.Function):
         for part, spectrum, target in zip(
             parts, ctx.spectra, torch.split(to_input, ToOneChannel._CHUNK, 2), strict=True
         ):
-            target.unflatten(3, (2, 2, -1)).copy_(
+            torch.unflatten(target, 3, (2, 2, -1)).copy_(
                 _as_folded(torch.fft.irfft2(part * mirrored), len(target))
             )
             to_kernel += (spectrum * part.conj()).sum(0)
