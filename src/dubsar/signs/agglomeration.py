@@ -62,17 +62,22 @@ def agglomerate(
     """Merge leaves, given as mean vectors (n, d) and their weights (n,), down to one cluster."""
     leaves = len(means)
     cluster, leaf = np.arange(leaves), np.arange(leaves)
-    best, score = np.zeros(leaves, np.intp), np.zeros(leaves, np.float32)
+    # Each cluster's candidates for a merge, and their scores.
+    width = 1 if evidence is None else _CANDIDATES
+    found, scores = np.zeros((leaves, width), np.intp), np.zeros((leaves, width), np.float32)
     ceiling = np.full(leaves, np.inf)
     stale = np.arange(leaves)
     pairs, similarities = [np.zeros((0, 2), np.intp)], [np.zeros(0)]
     while len(means) > 1:
         here = np.arange(len(means))
+        # A merge never brings a cluster closer, so only those that lost a candidate look again.
         if evidence is None:
-            # A merge never brings a cluster closer, so only those that lost their match look again.
-            best[stale], score[stale] = match(means, sizes, stale)
+            found[stale, 0], scores[stale, 0] = match(means, sizes, stale)
+            best, score = found[:, 0], scores[:, 0]
         else:
-            best, score = _best_with(evidence, means, cluster)
+            found, scores = found[:, : len(means) - 1], scores[:, : len(means) - 1]
+            found[stale], scores[stale] = _weigh(evidence, means, cluster, stale)
+            best, score = _best_either_way(found, scores)
         ready = (best[best] == here) & (here < best)
         if evidence is not None:
             ready &= score > score.max() - _PATIENCE
@@ -86,29 +91,33 @@ def agglomerate(
         alive = ~np.isin(here, drop)
         target = np.cumsum(alive) - 1
         target[drop] = target[keep]
-        stale = np.flatnonzero((np.isin(best, keep) | ~alive[best])[alive])
+        changed = ~alive
+        changed[keep] = True
+        stale = np.flatnonzero((changed | changed[found].any(axis=1))[alive])
         sums = membership(target)
         weighted, sizes = sums @ (means * sizes[:, None]), sums @ sizes
         means = (weighted / sizes[:, None]).astype(np.float32)
-        cluster, best = target[cluster], target[best[alive]]
-        leaf, score, ceiling = leaf[alive], score[alive], ceiling[alive]
+        cluster, found = target[cluster], target[found[alive]]
+        leaf, scores, ceiling = leaf[alive], scores[alive], ceiling[alive]
     similarity = np.concatenate(similarities)
     order = np.argsort(-similarity, kind="stable")
     return Tree(leaves, np.concatenate(pairs)[order], similarity[order])
 
 
-def _best_with(evidence: Evidence, means: Floats, cluster: Ints) -> tuple[Ints, Floats]:
-    count = len(means)
-    found, products = nearest(means, means, _CANDIDATES, skip=np.arange(count))
-    rows = np.arange(count)[:, None]
-    # Each pair is scored once, and is a candidate for both its members.
-    codes, first = np.unique(
-        np.minimum(rows, found) * count + np.maximum(rows, found), return_index=True
-    )
-    left, right = np.divmod(codes, count)
-    scores = np.tile(products.ravel()[first] + evidence(cluster, left, right), 2)
-    order = np.argsort(scores, kind="stable")
-    best, score = np.zeros(count, np.intp), np.zeros(count, np.float32)
-    best[np.r_[left, right][order]] = np.r_[right, left][order]
-    score[np.r_[left, right][order]] = scores[order]
+def _weigh(evidence: Evidence, means: Floats, cluster: Ints, rows: Ints) -> tuple[Ints, Floats]:
+    found, products = nearest(means[rows], means, _CANDIDATES, skip=rows)
+    # A pair is often a candidate for both its members, and is weighed once.
+    low, high = np.minimum(rows[:, None], found), np.maximum(rows[:, None], found)
+    codes, pair = np.unique(low * len(means) + high, return_inverse=True)
+    return found, products + evidence(cluster, *np.divmod(codes, len(means)))[pair]
+
+
+def _best_either_way(found: Ints, scores: Floats) -> tuple[Ints, Floats]:
+    """Each cluster's best among its own candidates and those whose candidate it is."""
+    rows, own = np.arange(len(found)), scores.argmax(axis=1)
+    best, score = found[rows, own], scores[rows, own]
+    suitor, place = np.nonzero(scores > score[found])
+    order = np.argsort(scores[suitor, place], kind="stable")
+    suitor, place = suitor[order], place[order]
+    best[found[suitor, place]], score[found[suitor, place]] = suitor, scores[suitor, place]
     return best, score
