@@ -69,7 +69,14 @@ class SignDesk(Desk):
     def decide(self, request: Decide) -> Decision:
         if request.action == "import":  # a page may name a column, and never a file
             self.tiles().cells("".join(request.arguments))
-        return self._review.decide(**asdict(request))
+        return self._review.decide(
+            request.action,
+            request.arguments,
+            reason=request.reason,
+            author=request.author,
+            overrule=request.overrule,
+            seen=request.seen,
+        )
 
     def write_tables(self) -> None:
         bring_up_to_date(self._review)
