@@ -137,7 +137,8 @@ def test_a_trained_run_is_a_run_like_any_other(rows, save, tmp_path):
     losses = pd.read_csv(folder / "losses.csv")
     assert list(losses) == ["step", "reconstruction", "KL", "pseudolabel", "context"]
     assert losses.context.iloc[-1] < 0.9 * losses.context.iloc[0]
-    assert "drawn by the context model" in (folder / "report.html").read_text(encoding="utf-8")
+    assert 'href="training.html"' in (folder / "report.html").read_text(encoding="utf-8")
+    assert "drawn by the context model" in (folder / "training.html").read_text(encoding="utf-8")
     assert assign_signs(folder, table, tmp_path / "read").tokens.sign.equals(result.tokens.sign)
 
     codes = load_run(folder)[0].codes

@@ -47,6 +47,7 @@ def build_app(folder: Path, port: int) -> FastAPI:
         desk.catch_up()
 
     app = FastAPI(lifespan=lifespan, openapi_url=None)
+    app.state.desk = desk
     app.add_middleware(Guard, port=port)
     app.include_router(desk.router)
     # Windows takes these from its registry, where they are often wrong.
@@ -97,11 +98,12 @@ def open_workbench(run: PathLike, *, port: int = 0, browser: bool = True) -> Non
         port = listener.getsockname()[1]
         app = build_app(Path(run), port)
         listener.listen()
-        print(f"The workbench is at http://127.0.0.1:{port}/ (Ctrl-C stops it)", flush=True)
-        if browser:
-            webbrowser.open(f"http://127.0.0.1:{port}/")
         config = uvicorn.Config(
             app, log_level="warning", log_config=None, proxy_headers=False, ws="none"
         )
         with suppress(KeyboardInterrupt):
+            print(f"The workbench is at http://127.0.0.1:{port}/ (Ctrl-C stops it)", flush=True)
+            if browser:
+                webbrowser.open(f"http://127.0.0.1:{port}/")
             uvicorn.Server(config).run([listener])
+    app.state.desk.catch_up()  # Ctrl-C may have come before the app started
