@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from dubsar.core.arrays import Floats, Ints
+from dubsar.core.arrays import Bools, Floats, Ints
 from dubsar.dating.calibration import NEVER, PERIOD_PRECISION, fit_logits
 from dubsar.dating.default import Default
 from dubsar.dating.examples import Examples, Labelled
@@ -26,26 +26,31 @@ def adjust(method: Default, sample: Labelled) -> tuple[Default, Verdicts]:
     index = {period.name.casefold(): number for number, period in enumerate(method.periods)}
     labels = np.array([index.get(name.casefold(), -1) for name in sample.names])
     examples, folds = sample.examples, find_families(sample.examples) % _FOLDS
+    none = np.zeros(len(method.periods))
+    sight = method.sight and replace(method.sight, allowances=none)
+    plain = replace(method, offsets=none, allowances=none, sight=sight)
+    logits = np.log(plain.predict(examples).probabilities + 1e-12)
     tests = [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
     verdicts = []
     for test in tests:
-        rest = np.setdiff1d(np.arange(len(labels)), test)
-        fitted = _fit(method, examples.take(rest), labels[rest]) if len(rest) else method
+        rest = folds != folds[test[0]]
+        fitted = _fit(plain, examples, logits, labels, rest) if rest.any() else method
         verdicts.append(fitted.predict(examples.take(test)))
-    return _fit(method, examples, labels), joined(verdicts).take(np.argsort(np.concatenate(tests)))
+    adjusted = _fit(plain, examples, logits, labels, folds >= 0)
+    return adjusted, joined(verdicts).take(np.argsort(np.concatenate(tests)))
 
 
-def _fit(method: Default, examples: Examples, labels: Ints) -> Default:
-    """``labels`` are -1 for a period that the model lacks."""
-    count, known = len(method.periods), labels >= 0
-    method = replace(method, offsets=np.zeros(count), allowances=np.zeros(count))
-    if method.sight is not None:
-        method = replace(method, sight=replace(method.sight, allowances=np.zeros(count)))
+def _fit(method: Default, examples: Examples, logits: Floats, labels: Ints, used: Bools) -> Default:
+    """Adjust to the ``used`` examples. ``labels`` are -1 for a period that the model lacks.
+
+    All are read, since ``examples`` keeps the runs of signs that it found for the last fold.
+    """
+    count, known = len(method.periods), used & (labels >= 0)
     if known.any():
         # Start from Bayes' rule for her mix of periods, then let her texts correct any bias.
         hers = np.bincount(labels[known], minlength=count) + _PRIOR_TEXTS * method.mix
         start = np.log(hers / hers.sum() / method.mix)
-        logits = np.log(method.predict(examples).probabilities[known] + 1e-12)
+        logits = logits[known]
         offsets = fit_logits(
             lambda offsets: logits + offsets,
             lambda _, error: error.sum(axis=0),
@@ -54,15 +59,17 @@ def _fit(method: Default, examples: Examples, labels: Ints) -> Default:
         method = replace(method, offsets=offsets)
 
     found = method.findings(examples)
-    allowances = _allowances(found.text.take(found.read), labels[found.read])
+    read, pictured = np.flatnonzero(found.read & used), np.flatnonzero(used[found.pictured])
+    allowances = _allowances(found.text.take(read), labels[read])
     method, sight = replace(method, allowances=allowances), method.sight
     if sight is not None:
-        sight = replace(sight, allowances=_allowances(found.photographs, labels[found.pictured]))
+        seen = found.photographs.take(pictured), labels[found.pictured[pictured]]
+        sight = replace(sight, allowances=_allowances(*seen))
         method = replace(method, sight=sight)
 
     # A period that was wrongly given to her artifacts as certain is no longer given as certain.
     verdicts = method.predict(examples)
-    dated = verdicts.status == DATED
+    dated = used & (verdicts.status == DATED)
     given = np.bincount(verdicts.best[dated], minlength=count)
     right = np.bincount(verdicts.best[dated & (verdicts.best == labels)], minlength=count)
     failed = right < PERIOD_PRECISION * given

@@ -8,6 +8,7 @@ import pandas as pd
 
 from dubsar.core.arrays import Bools, Floats, Ints
 from dubsar.core.progress import progress
+from dubsar.core.workers import parallel_map
 from dubsar.signs.linkage import OUTLIER, dbscan
 from dubsar.signs.scoring import score, v_measure
 
@@ -27,8 +28,8 @@ def sweep_counts(
     """``cut`` gives every token's cluster. ``truth`` is over the ``scored`` tokens only."""
     rows = []
     with progress("Sweeping", len(counts)) as advance:
-        for count in counts:
-            rows.append({"count": count, **asdict(score(truth, cut(count)[scored]))})
+        for count, cluster in zip(counts, parallel_map(cut, counts), strict=True):
+            rows.append({"count": count, **asdict(score(truth, cluster[scored]))})
             advance(1)
     return pd.DataFrame(rows)
 
