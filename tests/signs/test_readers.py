@@ -178,6 +178,20 @@ def test_a_transliteration_with_sign_images(tmp_path, page, expected):
     assert "M999" in skipped[0].reason
 
 
+@pytest.mark.parametrize(
+    "line",
+    ["a b# b? a# a", "a-⸢b b-a⸣ a", "a ⌈b⌉ b#! a?-a", "a b[ ]b [x] a# a", "{a}b#-b# a#? a!"],
+)
+def test_a_transliterations_damage_is_kept_and_costs_no_context(tmp_path, page, line):
+    for name, crop in zip("ab", cut(page), strict=False):
+        (tmp_path / "signs").mkdir(exist_ok=True)
+        Image.fromarray(crop).save(tmp_path / "signs" / f"{name}.png")
+    corpus = load(write(tmp_path / "t.atf", f"&P1\n1. {line}\n"), tmp_path / "signs")[0]
+    assert corpus.table.label.tolist() == [*"abbaa"]
+    assert corpus.tokens.damaged.tolist() == [False, True, True, True, False]
+    assert corpus.order.after[:2].tolist() == [1, 2]
+
+
 def test_boxes_past_the_edge_and_beside_it(tmp_path, page):
     lines = ["-5,-5,35,70", "200,10,20,20", "0.2,0.2,0.1,0.1", "10,10,,", "32,0,6,50"]
     table = write(

@@ -56,7 +56,7 @@ class Loaded:
 
     def sample(self, shapes: Shapes, context: bool) -> Sample:
         # The editor's word that a token is damaged counts for more than how clear it looks.
-        damaged = self.used.groupby("crop").damaged.all()
+        damaged = self.used.groupby("crop").damaged_image.all()
         clarity = np.where(damaged, np.minimum(shapes.clarity, ILLEGIBLE - 1), shapes.clarity)
         order = self.order if context else Order.none(len(self.used))
         return Sample(shapes.vectors, clarity, self.used.crop.to_numpy(), order)

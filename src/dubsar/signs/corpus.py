@@ -51,6 +51,7 @@ def _parse(source: Source) -> pd.DataFrame:
         )
     for name in ("gap_before", "gap_after", "damaged"):
         tokens[name] = parse_flags(table, name, path) if name in table else False
+    tokens["damaged_image"] = tokens.damaged & (not source.stand_ins)
 
     locator = Locator(source.base)
     files = {

@@ -85,9 +85,9 @@ def reading_ranks(tokens: pd.DataFrame) -> Ints:
 def find_order(tokens: pd.DataFrame) -> tuple[Order, Bools]:
     """Link the tokens of each line. Nothing links across a line, a gap or a damaged token.
 
-    ``tokens`` has ``line_key``, ``position``, ``word``, ``gap_before``, ``gap_after``, ``damaged``
-    and, for messages, ``source`` and ``record``. Also returns the tokens whose position shows a gap
-    before them.
+    ``tokens`` has ``line_key``, ``position``, ``word``, ``gap_before``, ``gap_after``,
+    ``damaged_image`` and, for messages, ``source`` and ``record``. Also returns the tokens whose
+    position shows a gap before them.
     """
     order, jumped = Order.none(len(tokens)), np.zeros(len(tokens), bool)
     ordered = tokens.dropna(subset="position").sort_values(["line_key", "position"])
@@ -102,7 +102,9 @@ def find_order(tokens: pd.DataFrame) -> tuple[Order, Bools]:
     if len(ordered) < 2:
         return order, jumped
     token = ordered.index.to_numpy()
-    line, word, damaged = (ordered[name].to_numpy() for name in ("line_key", "word", "damaged"))
+    line, word, damaged = (
+        ordered[name].to_numpy() for name in ("line_key", "word", "damaged_image")
+    )
     same_line = line[1:] == line[:-1]
     steps = np.diff(ordered.position.to_numpy())
     # Where positions count evenly, a jump is a token that was left out.

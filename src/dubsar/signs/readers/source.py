@@ -30,6 +30,8 @@ class Source:
     """Images held in the file itself, by name."""
     skipped: tuple[Skipped, ...] = ()
     """Parts of the file that gave no token at all."""
+    stand_ins: bool = False
+    """The images show each sign's usual form, and so are whole even where the token is damaged."""
 
 
 @dataclass

@@ -18,7 +18,8 @@ from dubsar.signs.readers.source import Rows, Source
 _NOT_ON_THE_OBJECT = re.compile(rf"\(\$.{{0,{MAX_REMARK}}}?\$\)|<(?!<)[^<>]*>(?!>)")
 # A sign that is wholly restored was never seen. One that is partly restored was.
 _RESTORED = re.compile(rf"(?:^|(?<=[\s-]))\[[^\]]{{0,{MAX_REMARK}}}(?:\](?![^\s#?!-])|$)")
-_MARKS = re.compile(r"[#?!⸢⸣⌈⌉<>]|(?<=\S)\*")
+_MARKS = re.compile(r"[#?!⸢⸣⌈⌉<>\[\]]|(?<=\S)\*")
+_DAMAGE = re.compile(r"[#?⸢⸣⌈⌉\[\]]")
 _ILLEGIBLE = re.compile(r"\(?[xXnN]\)?|\.{2,}|…")
 _LOST = "x"
 
@@ -33,15 +34,19 @@ def _spelt(name: str) -> str:
     return "+".join(map(normal_spelling, _key(name[:MAX_READING]).split("+")))
 
 
-def _names(line: str, known: Callable[[str], object]) -> Iterator[str]:
-    """The names of the signs on a line, with ``_LOST`` for each stretch that is not legible."""
+def _names(line: str, known: Callable[[str], object]) -> Iterator[tuple[str, bool]]:
+    """Each sign's name, or ``_LOST`` for an illegible stretch, and whether it is damaged or queried."""
     line = _NOT_ON_THE_OBJECT.sub(" ", line)
     line = _RESTORED.sub(f" {_LOST} ", line)
-    for word in _MARKS.sub("", line).replace("[", "").replace("]", "").split():
-        parts = [word] if known(word) or "|" in word else re.split(r"[-{}]", word)
-        for name in parts:
+    in_brackets = False
+    for word in line.split():
+        whole = known(_MARKS.sub("", word)) or "|" in word
+        for part in [word] if whole else re.split(r"[-{}]", word):
+            name, marks = _MARKS.sub("", part), _DAMAGE.findall(part)
             if name not in ("", ","):
-                yield _LOST if _ILLEGIBLE.fullmatch(name) else name
+                yield _LOST if _ILLEGIBLE.fullmatch(name) else name, in_brackets or bool(marks)
+            if brackets := [mark for mark in marks if mark not in "#?"]:
+                in_brackets = brackets[-1] in "[⸢⌈"
 
 
 def read_transliteration(path: Path, images: Sequence[Path]) -> Source:
@@ -69,7 +74,7 @@ def read_transliteration(path: Path, images: Sequence[Path]) -> Source:
         read.add(text.id)
         for number, line in enumerate(text.lines, 1):
             gap = False
-            for position, name in enumerate(_names(line.text, find), 1):
+            for position, (name, damaged) in enumerate(_names(line.text, find), 1):
                 if name != _LOST:
                     rows.add(
                         f"line {line.number}, sign {position}",
@@ -79,10 +84,12 @@ def read_transliteration(path: Path, images: Sequence[Path]) -> Source:
                         line=number,
                         position=position,
                         gap_before=int(gap),
+                        damaged=int(damaged),
                         reference=f"{text.id} {line.place}",
                         label=name.strip("|"),
                     )
                 gap = name == _LOST
             if gap and rows.cells and rows.cells[-1]["reference"] == f"{text.id} {line.place}":
                 rows.cells[-1]["gap_after"] = "1"
-    return replace(rows.source(path, path.parent), skipped=(*atf.skipped, *repeated))
+    source = rows.source(path, path.parent)
+    return replace(source, skipped=(*atf.skipped, *repeated), stand_ins=True)
