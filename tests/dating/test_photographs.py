@@ -83,6 +83,17 @@ def test_photographs_are_dated_and_explained(seeing, tmp_path):
     assert evaluate_dates(new, model=seeing).scores.accuracy > 0.9
 
 
+def test_an_edge_alone_is_never_dated(seeing, tmp_path):
+    new = corpus(tmp_path / "new", 4)
+    (new / "catalogue.csv").unlink()
+    assert "dated" in set(predict_dates(new, model=seeing).table.status)
+    for path in list(new.iterdir()):
+        path.rename(path.with_stem(f"{path.stem}_edge"))
+    table = predict_dates(new, model=seeing).table
+    assert "dated" not in set(table.status)
+    assert "only an edge or a drawing was seen" in set(table.reason)
+
+
 def test_strange_and_empty_photographs(seeing, tmp_path):
     (folder := tmp_path / "odd").mkdir()
     Image.linear_gradient("L").resize((40, 40)).save(folder / "shade.png")

@@ -55,6 +55,10 @@ class Photograph:
     size: tuple[int, int] | None = None
     sha256: str = ""
 
+    @property
+    def shows_face(self) -> bool:
+        return self.side not in ("edge", "drawing")
+
 
 @dataclass(frozen=True, slots=True)
 class Listed:
@@ -72,7 +76,7 @@ class Listed:
 
 def of_faces(photographs: Sequence[Photograph]) -> list[Photograph]:
     """Edges and line drawings count only if there is nothing else."""
-    return [each for each in photographs if each.side not in ("edge", "drawing")] or [*photographs]
+    return [each for each in photographs if each.shows_face] or [*photographs]
 
 
 def is_image(name: str) -> bool:

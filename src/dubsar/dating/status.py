@@ -136,6 +136,7 @@ def decide(
     ]
     unusual = findings.unusual & ~np.array(self_dated)
     composite = np.array([artifact.composite for artifact in examples.artifacts])
+    faceless = np.array([not any(p.shows_face for p in a.photographs) for a in examples.artifacts])
     copy = np.array([uses_genre and may_be_copy(artifact) for artifact in examples.artifacts])
 
     rules: list[tuple[Bools, str, Strings | str]] = [
@@ -161,6 +162,7 @@ def decide(
             UNCERTAIN,
             f"fewer than {FEWEST_SIGNS} legible signs",
         ),
+        (faceless & alone, UNCERTAIN, "only an edge or a drawing was seen"),
         (probabilities[rows, best] < LEAST_PROBABILITY, UNCERTAIN, "more than one period fits"),
         (
             findings.logits.argmax(axis=1) != best,
