@@ -3,6 +3,7 @@
 import json
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -81,6 +82,15 @@ def test_photographs_are_dated_and_explained(seeing, tmp_path):
     first = json.loads((tmp_path / "run/artifacts.jsonl").read_text().splitlines()[0])
     assert first["photographs"][0]["path"] == str((new / "new 0.png").resolve())
     assert evaluate_dates(new, model=seeing).scores.accuracy > 0.9
+
+
+def test_a_photograph_model_of_format_1_still_gives_its_answers(tmp_path):
+    pytest.importorskip("torch", reason="photographs need the neural extra")
+    stored = Path(__file__).parent / "format_1/photographs"
+    new = corpus(tmp_path / "new", 4)
+    table = predict_dates(new, model=stored, weights=stored / "backbone").table
+    assert table.period.tolist() == [*SLANTS] * 4
+    assert table.status.tolist() == ["dated", "dated", "uncertain"] * 4
 
 
 def test_an_edge_alone_is_never_dated(seeing, tmp_path):
