@@ -228,7 +228,7 @@ def test_from_no_dates_to_a_ranking(recipe, tmp_path):
 
 def test_the_map_of_where_it_looked_sums_to_the_score(tmp_path):
     sizes = {"hidden_size": 16, "num_hidden_layers": 3, "num_attention_heads": 2}
-    folder = tiny_backbone(tmp_path, model_type="dinov2", **sizes)
+    folder = tiny_backbone(tmp_path, model_type="dinov2", patch_size=14, **sizes)
     from dubsar.dating.networks import embedding
 
     backbone, random = embedding.load_backbone(str(folder)), np.random.default_rng(0)
