@@ -123,7 +123,21 @@ def dates(folder: Path, size: int, data: Path) -> Iterator[Case]:
 def photographs(folder: Path, size: int, _: Path) -> Iterator[Case]:
     made_up.photographs(folder / "photos", 10 * size)
     yield Case("tablets cutout", "tablets cutout photos -o OUT", "cut_out_faces('photos', 'OUT')")
-    yield Case("date group", "date group photos -o OUT --pick 3", "")
+    yield Case(
+        "date group",
+        "date group photos -o OUT --pick 3",
+        "group_photographs('photos', 'OUT', pick=3)",
+    )
+    yield Case(
+        "date train, photographs", "date train photos -o OUT", "train_dating_model('photos', 'OUT')"
+    )
+    (folder / "OUT").rename(folder / "model")
+    yield Case(
+        "date predict, photographs",
+        "date predict photos --model model -o OUT",
+        "predict_dates('photos', 'OUT', model='model')",
+    )
+    yield Case("the same again", "date predict photos --model model -o OUT", "", keeps_cache=True)
 
 
 def huge(folder: Path, size: int, data: Path) -> Iterator[Case]:

@@ -34,10 +34,15 @@ OWN_COUNT = {
 
 
 def dubsar(*arguments: object) -> tuple[dict, float, float]:
-    """A command's result, its seconds, and its peak memory in GB."""
+    """A command's result, its seconds with an empty cache, and its peak memory in GB."""
     start = time.perf_counter()
     command = [sys.executable, "-m", "dubsar", *map(str, arguments), "--json"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+    with (
+        tempfile.TemporaryDirectory() as cache,
+        subprocess.Popen(
+            command, stdout=subprocess.PIPE, env=os.environ | {"DUBSAR_CACHE": cache}
+        ) as process,
+    ):
         output = process.stdout.read()
         usage = os.wait4(process.pid, 0)[2]
     peak = usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
