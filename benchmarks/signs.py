@@ -31,6 +31,7 @@ OWN_COUNT = {
     "paper_en_font": None,
     "paper_jp": None,
 }
+IN_TYPE = ("unas_hieroglyphs", "rongorongo")
 
 
 def dubsar(*arguments: object) -> tuple[dict, float, float]:
@@ -77,6 +78,20 @@ def measure(table: Path, *options: object) -> dict[str, float]:
     }
 
 
+def in_type(table: Path, images: int, scratch: Path) -> Path:
+    """The same text, with each token shown by one of a few images of its sign."""
+    rows = pd.read_csv(table, dtype=str, keep_default_na=False).query("label != ''")
+    rows = rows.assign(image=f"{table.parent.resolve()}/" + rows.image)
+    picture = rows.columns.intersection(["image", *"xywh", "source_width", "source_height"])
+    for _, tokens in rows.groupby("label"):
+        kept = tokens[picture].drop_duplicates().sample(frac=1, random_state=0)[:images]
+        rows.loc[tokens.index, picture] = kept.sample(
+            len(tokens), replace=True, random_state=0
+        ).values
+    rows.to_csv(scratch / "tokens.csv", index=False)
+    return scratch / "tokens.csv"
+
+
 def show(title: str, rows: dict[str, dict[str, float]], columns: list[str]) -> None:
     def cell(column: str, value: float) -> str:
         whole = column in ("tokens", "labels", "signs", "low", "high")
@@ -104,7 +119,7 @@ def main() -> None:
         ]
         return pd.DataFrame(runs).mean().to_dict()
 
-    own, told = {}, {}
+    own, told, typed = {}, {}, {}
     for name in arguments.only:
         print(name, file=sys.stderr)
         table = arguments.data / ("" if name == "papyri" else "signs") / name / "tokens.csv"
@@ -117,10 +132,14 @@ def main() -> None:
             told[name] = over_seeds(table, "--signs", round(own[name]["labels"])) | {
                 "target": TRUE_COUNT[name]
             }
+        for images in (1, 3, 8) if name in IN_TYPE else ():
+            with tempfile.TemporaryDirectory() as scratch:
+                typed[f"{name}, {images}"] = measure(in_type(table, images, Path(scratch)))
     show("At the true count", told, ["V", "target", "pixels V", "AMI"])
     show("At our own count", own, ["AMI", "target", "no context", "pixels AMI", "V", "ARI"])
     show("The count", own, ["labels", "signs", "low", "high"])
     show("Confidence", own, ["mean confidence", "error", "error, surer half"])
+    show("In type", typed, ["labels", "signs", "AMI", "pixels AMI", "error", "mean confidence"])
     show("Speed", own, ["tokens", "seconds", "GB"])
     if "english_33k" in own:
         from signs_training_speed import plain_epoch

@@ -83,6 +83,20 @@ def test_context_parts_two_signs_that_look_alike():
     assert adjusted_rand_score(text, find_signs(sample).sign) == 1
 
 
+def test_in_type_look_alikes_that_are_used_differently_stay_apart():
+    """Thirty families of ten signs, with one image each. Every sign has two usual followers."""
+    generator = rng(6)
+    shapes = unit(np.repeat(np.eye(30, 200), 10, axis=0) + generator.normal(0, 0.035, (300, 200)))
+    follows, text = np.c_[generator.permutation(300), generator.permutation(300)], [0]
+    while len(text) < 9000:
+        text.append(generator.choice(follows[text[-1]]))
+    sample = Sample(shapes, np.full(300, 12.0), np.array(text), one_line(len(text)))
+    assert find_signs(shape_only(sample)).sign.max() + 1 == 30
+    sign = find_signs(sample).sign
+    assert sign.max() + 1 > 290
+    assert np.median(judge(shapes, sign, None, recurring=sample.recurring)[0]) == 1
+
+
 def test_a_meaningless_order_gives_no_evidence():
     text = markov_text()
     images, pairs = np.arange(len(text)), np.triu_indices(14, 1)

@@ -45,14 +45,17 @@ def _default_runs(
     loaded: Loaded, sample: Sample, count: int, seeds: range
 ) -> Iterator[tuple[Ints, Ints]]:
     """Our method draws no random numbers, so each seed hides the order of some documents instead."""
-    by_shape = find_signs(replace(sample, order=Order.none(len(sample.image))), count)
+    whole = find_signs(sample)
+    by_shape = find_signs(
+        replace(sample, order=Order.none(len(sample.image))), count, earlier=whole
+    )
     units = resampling_units(loaded.used)
     for seed in seeds:
         hidden = (
             np.random.default_rng(seed).permutation(units.max() + 1) < _HIDDEN_SHARE * units.max()
         )
         part = replace(sample, order=sample.order.hiding(hidden[units]))
-        yield find_signs(part, count, earlier=by_shape).sign, by_shape.sign
+        yield find_signs(part, count, earlier=whole).sign, by_shape.sign
 
 
 def find_merges(

@@ -23,6 +23,12 @@ _PASSES = 2
 _RIVALS = 5
 _SHARPNESS = 25.0
 _FREQUENCY_WEIGHT = 0.3
+_RECURRING = 3
+# Log odds from context that settle whether two images are one sign.
+_DECISIVE = 3.0
+# Distrust rises from 0 to 1 between these shares of the settled pairs that are parted.
+_PARTED, _PRIOR_PAIRS = (0.15, 0.4), 20
+_STRICTER = 0.12
 
 
 @dataclass(frozen=True)
@@ -33,6 +39,11 @@ class Sample:
     clarity: Floats
     image: Ints
     order: Order
+
+    @property
+    def recurring(self) -> Bools:
+        """The images that stand for several tokens, as type or a sign list's drawings do."""
+        return np.asarray(np.bincount(self.image) >= _RECURRING)
 
     def restrict(self, keep: Bools) -> "Sample":
         images, image = np.unique(self.image[keep], return_inverse=True)
@@ -85,6 +96,32 @@ def _evidence(usage: Usage, form: Ints, weight: float) -> Evidence:
     return evidence
 
 
+def _by_shape(sample: Sample, pull: float = 1) -> tuple[Floats, Tree, float]:
+    """The smoothed vectors, their tree, and the threshold that they suggest."""
+    vectors, closeness = smooth(sample.vectors, sample.clarity, pull)
+    founders = lean_on_legible(vectors, sample.vectors, sample.clarity, closeness)
+    tree = agglomerate(founders, np.ones(len(vectors), np.float32))
+    return vectors, tree, _THRESHOLD[0] * closeness + _THRESHOLD[1]
+
+
+def _distrust(sample: Sample, sign: Ints) -> float:
+    """From 0 to 1, how far context shows that an image's look-alikes are other signs.
+
+    They are where each sign has only an image or two, as in type. That can be seen only where most
+    tokens share their image with others.
+    """
+    recurring = sample.recurring
+    if not sample.order.exists or recurring[sample.image].mean() < 0.5:
+        return 0
+    images = np.flatnonzero(recurring)
+    found = nearest(sample.vectors[images], sample.vectors, _RIVALS, skip=images)[0]
+    row, rank = np.nonzero(recurring[found])
+    usage = count_usage(sample.order, sample.image, sign)
+    odds = usage.compare(usage.counts, images[row], found[row, rank])
+    parted = np.sum(odds < -_DECISIVE) / (np.sum(abs(odds) > _DECISIVE) + _PRIOR_PAIRS)
+    return float(np.interp(parted, _PARTED, (0, 1)))
+
+
 def find_signs(
     sample: Sample,
     count: int | None = None,
@@ -101,11 +138,11 @@ def find_signs(
     if earlier:
         vectors, shape_tree, threshold = earlier.smoothed, earlier.shape_tree, earlier.threshold
     else:
-        vectors, closeness = smooth(sample.vectors, sample.clarity)
-        founders = lean_on_legible(vectors, sample.vectors, sample.clarity, closeness)
-        shape_tree = agglomerate(founders, np.ones(len(vectors), np.float32))
+        vectors, shape_tree, suggested = _by_shape(sample)
+        if distrust := _distrust(sample, shape_tree.cut_at(suggested)):
+            vectors, shape_tree, _ = _by_shape(sample, 1 - distrust)
         if threshold is None:
-            threshold = _THRESHOLD[0] * closeness + _THRESHOLD[1]
+            threshold = suggested + _STRICTER * distrust
     tree = shape_tree
     sign = tree.cut(count or tree.count_at(threshold))
     usage = None

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
-from dubsar.core.arrays import Floats, Ints
+from dubsar.core.arrays import Bools, Floats, Ints
 from dubsar.signs.context import Usage
 from dubsar.signs.neighbours import membership, nearest, unit
 
@@ -11,7 +11,7 @@ _VOTERS = 10
 _VOTE_WIDTH = 0.07
 # A logistic fit, pooled over the benchmark corpora, to whether a token has its sign's commonest label.
 _BIAS, _FIT, _MARGIN, _VOTE, _CONTEXT = -1.02, 2.58, 2.19, 1.0, 0.53
-# The only image of a sign may as well be a damaged token of another.
+# The only image of a sign may as well be a damaged token of another, unless it recurs exactly.
 _WHEN_ALONE = 0.5
 
 
@@ -30,6 +30,7 @@ def judge(
     usage: Usage | None,
     rows: Ints | None = None,
     known: int | None = None,
+    recurring: Bools | bool = False,
 ) -> tuple[Floats, Ints]:
     """The confidence, from 0 to 1, of the images ``rows``, and the sign each would otherwise go to.
 
@@ -58,4 +59,4 @@ def judge(
     confidence = np.minimum(confidence, 2 * fit.clip(0))
     alone = defining & (np.bincount(sign[:known])[own] == 1)
     apart = np.clip(2 * (1 - likeness.sum(axis=1)), 0, 1)
-    return np.where(alone, _WHEN_ALONE * apart, confidence), rival
+    return np.where(alone, np.where(recurring, 1, _WHEN_ALONE * apart), confidence), rival

@@ -125,7 +125,9 @@ def take_inventory(
         usage = count_usage(sample.order, sample.image, sign) if sample.order.exists else None
         clustering = replace(suggestion, sign=sign, usage=usage)
         recluster = _by_ward(codes, sample.image, sign)
-    confidence, rival = judge(sample.vectors, clustering.sign, clustering.usage)
+    confidence, rival = judge(
+        sample.vectors, clustering.sign, clustering.usage, recurring=sample.recurring
+    )
     rank = ranks(np.bincount(clustering.sign[sample.image]))
     sign = rank[clustering.sign]
     return Inventory(

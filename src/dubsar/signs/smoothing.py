@@ -19,7 +19,7 @@ _CLEAR = (10.0, 12.5), (0.6, 0.85)
 _ISOLATED = 0.03
 
 
-def smooth(vectors: Floats, clarity: Floats) -> tuple[Floats, float]:
+def smooth(vectors: Floats, clarity: Floats, pull: float = 1) -> tuple[Floats, float]:
     """Each vector drawn towards its close neighbours, and how alike a typical neighbour is."""
     count = len(vectors)
     reach = min(_NEIGHBOURS, count // _IMAGES_PER_NEIGHBOUR)
@@ -33,7 +33,7 @@ def smooth(vectors: Floats, clarity: Floats) -> tuple[Floats, float]:
     links = sparse.csr_array(
         (weights.ravel(), found[:, :reach].ravel(), np.arange(count + 1) * reach), (count, count)
     )
-    links = (links + links.T) / 2
+    links = (links + links.T) / 2 * pull
     for _ in range(_ROUNDS):
         vectors = unit(vectors + links @ vectors)
     return vectors, closeness
