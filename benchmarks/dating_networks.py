@@ -1,14 +1,15 @@
 """The figures for Chen et al. in docs/benchmarks.md. Stopped, it goes on where it was.
 
-python benchmarks/dating_networks.py --data CORPORA -o DIR [--only text images camera]
+python benchmarks/dating_networks.py --data CORPORA -o DIR [--only text images camera fold]
 """
 
 import argparse
 import logging
 import os
+import sys
 from pathlib import Path
 
-from planted_camera import write_catalogues
+from planted_camera import SIZES, one_fold, write_catalogues
 
 from dubsar.api.study import Study, run_study
 from dubsar.cli.common import print_table
@@ -58,6 +59,14 @@ def images(data: Path, output: Path, default: bool) -> None:
     show(letters(data, output, "clean", default=default))
 
 
+def fold(data: Path, output: Path, default: bool) -> None:
+    """Every objective again, on all the letters of the fold and not on a sample."""
+    (output / "letters").mkdir(parents=True, exist_ok=True)
+    table = one_fold(data, SIZES | dict.fromkeys(("train", "valid", "test1"), sys.maxsize))
+    table.to_csv(output / "letters" / "fold.csv", index=False)
+    show(letters(data, output, "fold", tables=["3", "4", "5"], default=default))
+
+
 def camera(data: Path, output: Path, default: bool) -> None:
     scores = {}
     for name in ("clean", "planted"):
@@ -72,7 +81,7 @@ def camera(data: Path, output: Path, default: bool) -> None:
 
 
 if __name__ == "__main__":
-    sections = {section.__name__: section for section in (text, camera, images)}
+    sections = {section.__name__: section for section in (text, camera, images, fold)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=os.environ.get("DUBSAR_CORPORA"))
     parser.add_argument("-o", "--output", type=Path, required=True)
