@@ -42,13 +42,24 @@ def kept(path: Path, measure: Callable[[], dict]) -> dict:
     return json.loads(path.read_text(encoding="utf-8"))
 
 
+def recipe_for(method: str, **settings: object) -> dubsar.SignRecipe:
+    """In float32, which every processor has."""
+    return dubsar.SignRecipe(precision="float32" if method in VARIATIONAL else "auto", **settings)
+
+
 def step_time(method: str) -> dict:
     """CPU seconds for a step, from the difference between two short trainings."""
     with tempfile.TemporaryDirectory() as scratch:
         table, spent = write_specimen(Path(scratch, "in"), documents=1), []
         for number, steps in enumerate((1, 2, 22)):  # the first pays for the imports
             start = time.process_time()
-            dubsar.cluster_signs(table, Path(scratch, str(number)), method=method, steps=steps)
+            dubsar.cluster_signs(
+                table,
+                Path(scratch, str(number)),
+                method=method,
+                steps=steps,
+                recipe=recipe_for(method),
+            )
             spent.append(time.process_time() - start)
     return {"seconds": (spent[2] - spent[1]) / 20}
 
@@ -56,7 +67,7 @@ def step_time(method: str) -> dict:
 def measure(table: Path, run: Path, method: str, steps: int | None, **settings: object) -> dict:
     """One run at the true count. Japanese is scored on its full-size kana, as in the paper."""
     labels = pd.read_csv(table, dtype=str, keep_default_na=False).label
-    start, recipe = time.process_time(), dubsar.SignRecipe(**settings)
+    start, recipe = time.process_time(), recipe_for(method, **settings)
     dubsar.cluster_signs(
         table,
         run,
@@ -138,7 +149,7 @@ def recurring(
     signs: int | None,
     vectors: str,
 ) -> dict:
-    recipe = dubsar.SignRecipe(vectors=vectors)
+    recipe = recipe_for(method, vectors=vectors)
     result = dubsar.find_merges(
         source,
         output,

@@ -9,6 +9,7 @@ import argparse
 import os
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -57,14 +58,17 @@ def main() -> None:
     parser.add_argument("--data", type=Path, default=corpora, required=corpora is None)
     parser.add_argument("--steps", type=int, default=60)
     arguments = parser.parse_args()
-    print("| model | plain, tokens/s | ours | ratio | largest gap in loss |\n|---|--:|--:|--:|--:|")
+    print(
+        "| model | plain, tokens/s | ours | ratio | largest gap in loss | in float32 | ratio | gap |"
+    )
+    print("|---|" + "--:|" * 7)
     for task in tasks(arguments.data / "signs/english_33k/tokens.csv", arguments.steps):
-        (plain, expected), (ours, losses) = timed(task, False), timed(task, True)
-        gap = np.abs(losses / expected - 1).max()
-        print(
-            f"| {task.method} | {plain:.0f} | {ours:.0f} | {ours / plain:.1f} | {gap:.1%} |",
-            flush=True,
-        )
+        plain, expected = timed(task, False)
+        row = f"| {task.method} | {plain:.0f} |"
+        for precision in ("auto", "float32"):
+            ours, losses = timed(replace(task, recipe=SignRecipe(precision=precision)), True)
+            row += f" {ours:.0f} | {ours / plain:.1f} | {np.abs(losses / expected - 1).max():.1%} |"
+        print(row, flush=True)
 
 
 if __name__ == "__main__":

@@ -27,9 +27,8 @@ TWO_SEQUENCES = torch.tensor([0] * 7 + [1] * 5)
 
 
 def network(method, spectral=True):
-    task = Task(
-        method, PICTURES, Passages(np.arange(12), TWO_SEQUENCES.numpy()), SignRecipe(), 1, 0
-    )
+    recipe = SignRecipe(precision="float32")
+    task = Task(method, PICTURES, Passages(np.arange(12), TWO_SEQUENCES.numpy()), recipe, 1, 0)
     return Trainer.start(task, spectral).network
 
 
@@ -69,6 +68,20 @@ def test_the_quick_kernels_give_the_same_losses_gradients_and_statistics(method)
     for name, gradient in gradients.items():
         # A bias before batch normalisation has no gradient but rounding.
         assert (quick[1][name] - gradient).norm() < 0.01 * gradient.norm() + 0.01, name
+
+
+def test_bfloat16_gives_nearly_the_same_loss_and_gradient():
+    results = []
+    for halved in (False, True):
+        model, pictures = network("vae-lstm", halved), torch.tensor(PICTURES)
+        model.autoencoder.bfloat16 = halved
+        torch.manual_seed(0)
+        terms = model(pictures, pictures, TWO_SEQUENCES, torch.zeros(12, dtype=torch.bool))
+        sum(terms.values()).backward()
+        results.append((terms, torch.cat([w.grad.flatten() for w in model.parameters()])))
+    (terms, gradient), (rough_terms, rough) = results
+    torch.testing.assert_close(rough_terms, terms, rtol=0.01, atol=0.01)
+    assert 0 < (rough - gradient).norm() < 0.05 * gradient.norm()
 
 
 def test_the_lstm_sees_neither_ahead_nor_into_another_sequence():

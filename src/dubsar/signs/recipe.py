@@ -39,6 +39,8 @@ class SignRecipe:
     smallest_scale: float = 0.4
     encoding_scale: float = 0.7
     """The size at which a trained encoder is shown each image. It has seldom seen one at 1."""
+    precision: Literal["auto", "float32"] = "auto"
+    """With ``auto``, a CPU that has bfloat16 trains the convolutions in it."""
 
     @classmethod
     def from_text(cls, settings: Iterable[str]) -> "SignRecipe":
@@ -61,6 +63,8 @@ class SignRecipe:
     def __post_init__(self) -> None:
         if self.vectors not in ("image", "contextual"):
             raise InputError(f"The vectors are image or contextual, not {self.vectors}.")
+        if self.precision not in ("auto", "float32"):
+            raise InputError(f"The precision is auto or float32, not {self.precision}.")
         ranges = {
             "learning_rate": (1e-9, 1e9),
             "kl_weight": (0, 1e9),

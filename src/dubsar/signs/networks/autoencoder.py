@@ -26,11 +26,15 @@ class Gaussian(nn.Module):
 
 
 class Autoencoder(nn.Module):
-    """Pictures are (n, 64, 64). With ``spectral``, a CPU gets the same numbers by a quicker way."""
+    """Pictures are (n, 64, 64). With ``spectral``, a CPU gets the same numbers by a quicker way.
 
-    def __init__(self, spectral: bool = True) -> None:
+    With ``bfloat16`` too, it trains those convolutions in that, if it has the instructions.
+    """
+
+    def __init__(self, spectral: bool = True, bfloat16: bool = False) -> None:
         super().__init__()
         self.spectral = spectral
+        self.bfloat16 = bfloat16 and torch.cpu._is_avx512_bf16_supported()
         self.down1, self.down2, self.down3 = (
             nn.Conv2d(a, b, 8) for a, b in ((1, 3), (3, 6), (6, 8))
         )
@@ -45,14 +49,22 @@ class Autoencoder(nn.Module):
     def _quick(self) -> bool:
         return self.spectral and self.dense.weight.is_cpu
 
+    @property
+    def _halved(self) -> bool:
+        return self.bfloat16 and self.training
+
+    def _precision(self) -> torch.autocast:
+        return torch.autocast("cpu", torch.bfloat16, enabled=self._halved)
+
     def encode(self, pictures: Tensor) -> Tensor:
         """What the two heads of ``gaussian`` read."""
         if self._quick:
             # Folded by the pool's own size, so that pooling is a maximum over channels.
             x = fold(functional.pad(pictures, (0, 2, 0, 2)).permute(1, 2, 0)[..., None], 3)
-            x = Spectral(self.down2, 3, 19, 16)(Spectral(self.down1, 3, 22, 19)(x).relu())
+            with self._precision():
+                x = Spectral(self.down2, 3, 19, 16)(Spectral(self.down1, 3, 22, 19)(x).relu())
             x = functional.max_pool2d(x.view(1, -1, 9, 6).permute(0, 3, 1, 2), (1, 9))
-            x = x.permute(0, 2, 3, 1).reshape(16, 16, -1, 6).permute(2, 3, 0, 1).relu()
+            x = x.permute(0, 2, 3, 1).reshape(16, 16, -1, 6).permute(2, 3, 0, 1).relu().float()
         else:
             x = functional.max_pool2d(self.down2(self.down1(pictures[:, None]).relu()).relu(), 3)
         vectors: Tensor = self.dense(functional.max_pool2d(self.down3(x).relu(), 3).flatten(1))
@@ -72,11 +84,17 @@ class Autoencoder(nn.Module):
 
         if not self._quick:
             return plain
-        up2, up3 = Spectral(self.up2, 1, 8, 11), Spectral(self.up3, 1, 22, 25)
+        with self._precision():
+            up2, up3 = Spectral(self.up2, 1, 8, 11), Spectral(self.up3, 1, 22, 25)
+            # The FFT has no bfloat16.
+            up4 = Spectral(self.up4, 2, 25, 32) if self._halved else None
 
         def quick(codes: Tensor) -> Tensor:
-            x = unfold(_normalise(self.norm2, up2(start(codes).permute(2, 3, 0, 1))), 2)
-            x = _normalise(self.norm3, up3(x))
+            x = start(codes).permute(2, 3, 0, 1)
+            with self._precision():
+                x = _normalise(self.norm3, up3(unfold(_normalise(self.norm2, up2(x)), 2)))
+                if up4:
+                    return unfold(up4(x), 2)[..., 0].permute(2, 0, 1).float()
             logits: Tensor = ToOneChannel.apply(x, self.up4.weight) + self.up4.bias  # type: ignore[no-untyped-call]
             return logits
 

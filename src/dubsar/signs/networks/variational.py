@@ -41,7 +41,7 @@ class Variational(nn.Module):
     ) -> None:
         super().__init__()
         self.recipe, self.standardise = recipe, Standardise(pictures)
-        self.autoencoder = Autoencoder(spectral)
+        self.autoencoder = Autoencoder(spectral, recipe.precision == "auto")
         self.context: Context | None = _CONTEXTS[method]() if method in _CONTEXTS else None
         self.register_buffer("centroids", torch.zeros(recipe.centroids, CODE))
 
