@@ -18,6 +18,7 @@ from dubsar.api.dating_groups import group_photographs
 from dubsar.cli.date import app
 from dubsar.core.errors import InputError
 from dubsar.dating.appearance.head import Problem, Retakes
+from dubsar.dating.appearance.learning import convincing
 from dubsar.dating.appearance.tiles import cut_tiles
 from dubsar.dating.recipe import Recipe
 from dubsar.dating.record import mark_readings
@@ -163,6 +164,14 @@ def test_whole_photographs_can_be_cross_validated(seeing, recipe):
     scores = evaluate_dates(seeing.parent / "old", folds=True, recipe=raw).scores
     assert scores.texts == 150
     assert scores.accuracy > 0.9
+
+
+def test_a_few_sure_answers_among_thousands_do_not_make_a_period_datable():
+    labels = np.repeat([0, 1, 2], [3000, 100, 100])
+    collections = np.arange(len(labels)) % 10
+    sure = np.zeros((len(labels), 3), bool)
+    sure[:40, 0] = sure[3000:3040, 1] = sure[3100::5, 2] = True
+    assert convincing(sure, collections, labels).tolist() == [False, True, False]
 
 
 def test_one_collection_is_never_dated(recipe, tmp_path):

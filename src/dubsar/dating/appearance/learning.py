@@ -23,6 +23,7 @@ CAMERA_TOO_TELLING = 0.8
 """Nor if colour and sharpness alone pick it out so well, by the area under the ROC curve."""
 _BETWEEN, _MOST_BETWEEN = (0.3, 4.0), 12.0
 _FEWEST_TO_JUDGE, _MOST_FROM_ONE, _FEWEST_SURE = 10, 5, 15
+_LEAST_SURE_SHARE = 0.1
 _MOST_RETAKES = 1000
 _NEVER_SEEN = -30.0
 
@@ -106,7 +107,7 @@ def learn_sight(data: Labelled, lens: Lens, shots: list[Shot], plan: HeldOut) ->
         softmax(fitted.read(inputs, novelty, attested, np.zeros(periods)).logits)
         >= fitted.thresholds
     )
-    broad = _breadth(sure & away[:, None], collections[held]) >= _FEWEST_SURE
+    broad = convincing(sure & away[:, None], collections[held], labels[away])
     fitted = replace(
         fitted, thresholds=np.where(tried & broad & ~betrayed, fitted.thresholds, NEVER)
     )
@@ -142,11 +143,16 @@ def _told_apart(scores: Floats, labels: Ints) -> Floats:
     return areas
 
 
-def _breadth(sure: Bools, collections: Ints) -> Ints:
-    """Each period's sure answers, counting only a few from a collection, since they err together."""
+def convincing(sure: Bools, collections: Ints, tested: Ints) -> Bools:
+    """Which periods had enough ``sure`` answers, among artifacts with the labels ``tested``.
+
+    Only a few count from each collection, since they err together. And among thousands of doubtful
+    answers, the surest few dozen may all be right by luck.
+    """
     counts = np.zeros((collections.max() + 1, sure.shape[1]), int)
     np.add.at(counts, collections, sure)
-    return np.asarray(counts.clip(max=_MOST_FROM_ONE).sum(axis=0))
+    common = counts.sum(axis=0) >= _LEAST_SURE_SHARE * np.bincount(tested, minlength=sure.shape[1])
+    return np.asarray(common & (counts.clip(max=_MOST_FROM_ONE).sum(axis=0) >= _FEWEST_SURE))
 
 
 def _from_unseen_collection(data: Labelled, collections: Ints, plan: HeldOut) -> Bools:
