@@ -74,7 +74,7 @@ def test_bfloat16_gives_nearly_the_same_loss_and_gradient():
     results = []
     for halved in (False, True):
         model, pictures = network("vae-lstm", halved), torch.tensor(PICTURES)
-        model.autoencoder.bfloat16 = halved
+        model.autoencoder.in_bfloat16 = halved
         torch.manual_seed(0)
         terms = model(pictures, pictures, TWO_SEQUENCES, torch.zeros(12, dtype=torch.bool))
         sum(terms.values()).backward()

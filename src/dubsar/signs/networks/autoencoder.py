@@ -34,7 +34,7 @@ class Autoencoder(nn.Module):
     def __init__(self, spectral: bool = True, bfloat16: bool = False) -> None:
         super().__init__()
         self.spectral = spectral
-        self.bfloat16 = bfloat16 and torch.cpu._is_avx512_bf16_supported()
+        self.in_bfloat16 = bfloat16 and torch.cpu._is_avx512_bf16_supported()
         self.down1, self.down2, self.down3 = (
             nn.Conv2d(a, b, 8) for a, b in ((1, 3), (3, 6), (6, 8))
         )
@@ -51,7 +51,7 @@ class Autoencoder(nn.Module):
 
     @property
     def _halved(self) -> bool:
-        return self.bfloat16 and self.training
+        return self.in_bfloat16 and self.training
 
     def _precision(self) -> torch.autocast:
         return torch.autocast("cpu", torch.bfloat16, enabled=self._halved)
